@@ -1,0 +1,1 @@
+"""One short module per command, and the runtime they share."""

@@ -1,0 +1,1 @@
+"""Opens inputs, runs stages over sessions in workers, and keeps the order."""

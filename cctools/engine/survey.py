@@ -1,0 +1,140 @@
+"""Finds the sessions that a selection means, opening as few files as it can."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+
+from cctools.engine.workers import batched, in_order, worker_count
+from cctools.history import recency
+from cctools.history.layout import Group
+from cctools.history.selection import ProjectPattern, Selection
+from cctools.history.sessions import sessions_in
+from cctools.problems import Report
+from cctools.readers.needles import Needle
+from cctools.readers.picking import Needs
+from cctools.readers.session import Session, SessionReader
+from cctools.records import ms_before
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    Item = TypeVar("Item")
+    Result = TypeVar("Result")
+
+_MANY = 100
+_DISORDER_MS = 86_400_000  # How far a row's time may lie before its session's start.
+
+
+def _each(function: Callable[[Item, Report], Result], items: Sequence[Item], report: Report) -> list[Result]:
+    def run(batch: list[Item]) -> tuple[list[Result], list[tuple[str, bool]]]:
+        problems = Report()
+        return [function(item, problems) for item in batch], problems.messages
+
+    workers, results = worker_count(len(items) > _MANY), []
+    for found, messages in in_order(
+        run, batched(items, lambda _: 1, len(items) // (12 * workers) + 1), workers
+    ):
+        results += found
+        report.extend(messages)
+    return results
+
+
+def open_groups(groups: Sequence[Group], report: Report, with_ends: bool = False) -> list[Session]:
+    def describe(group: Group, problems: Report) -> list[dict[str, object]]:
+        found = sessions_in(group, problems)
+        for session in found if with_ends else ():
+            session.find_end()
+        return [vars(session) for session in found]
+
+    blank = Session("")
+    return [blank.copy(**fields) for found in _each(describe, groups, report) for fields in found]
+
+
+def groups_holding(needle: Needle, groups: Sequence[Group], report: Report) -> list[Group]:
+    def holds(group: Group, problems: Report) -> bool:
+        paths = group.transcripts(problems)
+        if group.sides:
+            paths += group.tool_results(problems)
+        return any(map(needle.may_be_in, paths))
+
+    return [group for group, held in zip(groups, _each(holds, groups, report), strict=True) if held]
+
+
+def sessions_holding(needle: Needle, sessions: list[Session], report: Report, origins: bool) -> list[Session]:
+    """With `origins`, also those that the holders may have copied history from."""
+    groups = [Group({}, {session.id: session.sides}, session.files) for session in sessions]
+    held = set(groups_holding(needle, groups, report))
+    holders = [session for session, group in zip(sessions, groups, strict=True) if group in held]
+    if not origins or not holders:
+        return holders
+    starts = sorted(session.start for session in holders)
+
+    def spans_a_start(session: Session) -> bool:
+        index = bisect_left(starts, session.start and ms_before(session.start, 2000))
+        return index < len(starts) and starts[index] <= session.find_end()
+
+    pairs = zip(sessions, groups, strict=True)
+    return [session for session, group in pairs if group in held or spans_a_start(session)]
+
+
+def in_project(sessions: list[Session], pattern: ProjectPattern | None) -> list[Session]:
+    if pattern is None:
+        return sessions
+    projects = pattern.best({session.project for session in sessions})
+    return [session for session in sessions if session.project in projects]
+
+
+def may_reach(session: Session, selection: Selection) -> bool:
+    """False if the session started too late to have anything selected."""
+    return not (
+        selection.until and session.start and ms_before(session.start, _DISORDER_MS) > selection.until
+    )
+
+
+def is_active(session: Session, selection: Selection) -> bool:
+    """Whether it has anything on the selected branch and in the selected time."""
+    selection = selection.within(session.since, session.until)
+    since, until = selection.since, selection.until
+    if (since and session.find_end() < since) or not may_reach(session, selection):
+        return False
+    if not selection.branch and (not until or since <= session.start <= until):
+        return True
+    probe = Selection(branch=selection.branch, since=since, until=until)
+    return any(map(probe.admits, SessionReader(session, Needs(), Report()).read()))
+
+
+def active(newest_first: Iterable[Session], selection: Selection) -> Iterator[Session]:
+    """Those of `--branch`, the times and `--last`, still newest first."""
+
+    def recent() -> Iterator[Session]:
+        for session in newest_first:
+            if session.end < selection.since:
+                return
+            if is_active(session, selection):
+                yield session
+
+    return islice(recent(), selection.last)
+
+
+def narrowed(sessions: list[Session], selection: Selection) -> list[Session]:
+    sessions = in_project(sessions, selection.project)
+    if selection.last is not None:
+        return list(active(recency.by_end(sessions), selection))
+    return [session for session in sessions if may_reach(session, selection)]
+
+
+def choose(groups: list[Group], selection: Selection, report: Report, needs: Needs) -> list[Session]:
+    """Sessions that cannot hold the needle are left out, as early as the selection allows."""
+    needle, context = needs.needle or needs.session_needle, needs.needle is None
+    if selection.project is None:
+        if selection.since:
+            groups = recency.changed_since(groups, selection.since, report)
+        if selection.last is not None:
+            return list(active(recency.newest_first(groups, report), selection))
+        if needle and not context:
+            groups, needle = groups_holding(needle, groups, report), None
+    sessions = narrowed(open_groups(groups, report), selection)
+    return sessions_holding(needle, sessions, report, context) if needle else sessions

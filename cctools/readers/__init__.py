@@ -1,0 +1,1 @@
+"""Bytes to records. The only code that knows a raw format."""

@@ -1,0 +1,148 @@
+"""The other formats, each rewritten as transcript rows so that one normalizer reads them all."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import Counter
+from hashlib import blake2b
+
+from cctools.readers.conversation import text_of
+from cctools.readers.rows import Row
+from cctools.records import as_timestamp
+
+_RENAMED = {"session_id": "sessionId", "tool_use_result": "toolUseResult", "written_at": "timestamp"}
+_TOTALS = {
+    "inputTokens": "input_tokens",
+    "outputTokens": "output_tokens",
+    "cacheReadInputTokens": "cache_read_input_tokens",
+    "cacheCreationInputTokens": "cache_creation_input_tokens",
+    "cacheCreationEphemeral1hInputTokens": "ephemeral_1h_input_tokens",
+    "webSearchRequests": "web_search_requests",
+}
+_AUDIT_KEYS = {
+    "Bash": "command",
+    "Grep": "pattern",
+    "Glob": "pattern",
+    "WebFetch": "url",
+    "WebSearch": "query",
+    "NotebookEdit": "notebook_path",
+    **dict.fromkeys(("Read", "Write", "Edit", "MultiEdit"), "file_path"),
+}
+
+
+def _flat_counts(usage: Row) -> dict[str, int]:
+    flat = usage | (usage.get("cache_creation") or {}) | (usage.get("server_tool_use") or {})
+    return {name: flat.get(name) or 0 for name in _TOTALS.values()}
+
+
+class Dialects:
+    def __init__(self, name: str) -> None:
+        self._folder = os.path.dirname(name)
+        self._occurrences: Counter[str] = Counter()
+        self._replies: dict[tuple[str, str], dict[str, dict[str, int]]] = {}
+
+    def translate(self, row: Row) -> list[Row]:
+        if "type" in row and ("message" in row or "role" not in row):
+            return self._stream_json(row) if "sessionId" not in row else [row]
+        if "role" in row and "content" in row:
+            return self._flat(row)
+        if "display" in row:
+            return self._typed(row)
+        return self._audited(row) if "tool" in row and "ts" in row else []
+
+    def rewind(self) -> None:
+        """The file is being read again from its start."""
+        self._occurrences.clear()
+
+    def _made_id(self, row: Row) -> str:
+        """The same each time the file is read, and different for a line that is repeated."""
+        digest = blake2b(repr(row).encode(), digest_size=12).hexdigest()
+        self._occurrences[digest] += 1
+        return f"{digest}-{self._occurrences[digest]}"
+
+    def _stream_json(self, row: Row) -> list[Row]:
+        """`claude -p --output-format stream-json`."""
+        row |= {ours: row[theirs] for theirs, ours in _RENAMED.items() if theirs in row}
+        if parent := row.get("parent_tool_use_id"):
+            row |= {"isSidechain": True, "agentId": row.get("agent_id") or parent, "parentToolUseID": parent}
+        if row["type"] == "user" and row.get("isSynthetic"):
+            row["isMeta"] = True
+        elif row["type"] == "assistant" and "sessionId" in row:
+            message = row["message"]
+            row["isApiErrorMessage"] = bool(row.get("error"))
+            replies = self._replies.setdefault((row["sessionId"], message.get("model")), {})
+            replies[message.get("id")] = _flat_counts(message.get("usage") or {})
+        elif row["type"] == "result":
+            return [*self._missing_usage(row), row]
+        return [row]
+
+    def _missing_usage(self, result: Row) -> list[Row]:
+        """Replies in this format carry a placeholder for their output. Only the closing row has the total."""
+        totals = {
+            model: {ours: counts.get(theirs) or 0 for theirs, ours in _TOTALS.items()}
+            for model, counts in (result.get("modelUsage") or {}).items()
+        }
+        session = result.get("sessionId", "")
+        models = [model for owner, model in self._replies if owner == session and model != "<synthetic>"]
+        if not totals and len(models) == 1:
+            totals = {models[0]: _flat_counts(result.get("usage") or {})}
+        rows = []
+        for model, total in totals.items():
+            model = model.removesuffix("[1m]")
+            replies = self._replies.setdefault((session, model), {})
+            rest = {
+                name: max(0, total[name] - sum(seen[name] for seen in replies.values())) for name in total
+            }
+            if any(rest.values()):
+                reply_id = f"msg_{self._made_id(result)}+{rest['output_tokens']}"
+                replies[reply_id] = rest
+                usage = {**rest, "cache_creation": rest, "server_tool_use": rest, "summed": True}
+                message = {"id": reply_id, "model": model, "content": [], "usage": usage}
+                rows.append(result | {"type": "assistant", "message": message})
+        return rows
+
+    def _flat(self, row: Row) -> list[Row]:
+        """{"role", "content", "timestamp"}."""
+        uuid = self._made_id(row)
+        ours = {"type": row["role"], "uuid": uuid, "message": row, "sessionId": row.get("session_id")}
+        if row["role"] not in ("user", "assistant"):
+            ours |= {"type": "user", "isMeta": True}
+        return [row | ours]
+
+    def _typed(self, row: Row) -> list[Row]:
+        """history.jsonl, with long pastes put back."""
+        pastes = row.get("pastedContents") or {}
+
+        def pasted(match: re.Match[str]) -> str:
+            paste = pastes.get(match[1]) or {}
+            cached = os.path.join(self._folder, "paste-cache", f"{paste.get('contentHash')}.txt")
+            if self._folder and text_of(paste.get("contentHash")).isalnum() and os.path.isfile(cached):
+                with open(cached, encoding="utf-8", errors="replace") as file:
+                    return file.read()
+            return text_of(paste.get("content")) or match[0]
+
+        text = re.sub(r"\[Pasted text #(\d+)[^\[\]]*\]", pasted, row["display"])
+        ours = {"type": "user", "uuid": self._made_id(row), "cwd": row.get("project")}
+        return [row | ours | {"message": {"content": text}}]
+
+    def _audited(self, row: Row) -> list[Row]:
+        """A line from cc-hook or session-log: a call and its outcome in one."""
+        uuid = self._made_id(row)
+        call_id, tool, detail = row.get("id") or uuid, row["tool"], row.get("detail")
+        place = {"sessionId": row.get("session"), "cwd": row.get("cwd"), "uuid": uuid}
+        if row.get("agent"):
+            place |= {"isSidechain": True, "agentId": row["agent"]}
+        tool_input = {_AUDIT_KEYS.get(tool, "detail"): detail} if detail else {}
+        call = {"type": "tool_use", "id": call_id, "name": tool, "input": tool_input}
+        status = row.get("status") or ("error" if row.get("exit_code") else "ok")
+        result = {"type": "tool_result", "tool_use_id": call_id, "is_error": status != "ok"}
+        marks = {
+            "toolDenialKind": status == "denied",
+            "toolUseResult": {"interrupted": status == "interrupted"},
+        }
+        return [
+            place
+            | {"type": "assistant", "timestamp": as_timestamp(row["ts"]), "message": {"content": [call]}},
+            place | marks | {"type": "user", "message": {"content": [result]}},
+        ]

@@ -1,0 +1,96 @@
+"""What a tool call was about, how it ended and what it changed."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+
+from cctools.readers.chunks import LINE_LIMIT
+from cctools.readers.rows import Row
+from cctools.records import Record
+
+EDIT_TOOLS = frozenset(("Edit", "MultiEdit", "Write", "NotebookEdit"))
+PERSISTED = "<persisted-output>"
+
+_DETAIL_KEYS = ("command", "file_path", "notebook_path", "pattern", "url", "query", "skill", "subject")
+_DENIALS = (
+    r"The user doesn't want to (proceed|take this action)|User (rejected|chose to stay in plan mode)"
+    r"|Claude requested permissions to |Permission (to use [\s\S]* has been|for this \w+( use)? was) denied"
+    r"|This (Bash )?command (requires approval|contains multiple operations)"
+    r"|PreToolUse:\S+ hook (blocking )?error|.* was blocked\. For security, Claude Code may only"
+)
+
+
+def detail_of(tool_input: Row) -> str:
+    """The one value that best says what a call is about."""
+    for key in (*_DETAIL_KEYS, "description", "path", *tool_input):
+        if isinstance(value := tool_input.get(key), str) and value:
+            return value
+    return ""
+
+
+def status_of(row: Row, block: Row, text: str) -> str:
+    outcome = row.get("toolUseResult")
+    if isinstance(outcome, dict) and outcome.get("interrupted") is True:
+        return "interrupted"
+    if not block.get("is_error"):
+        return "ok"
+    if row.get("toolCallEnded") == "stopped_during_run" or "[Request interrupted by user" in text[:80]:
+        return "interrupted"
+    if row.get("toolDenialKind") or re.match(_DENIALS, text.removeprefix("<tool_use_error>")):
+        return "denied"
+    return "error"
+
+
+def persisted_output(preview: str, side_folders: Iterable[str]) -> str | None:
+    """The whole output behind a preview. The path in it is from the writer's machine, and is never opened."""
+    found = re.search(r"([^/\\\s]+)[/\\]tool-results[/\\]([\w.-]+)", preview[:4096])
+    if not found:
+        return None
+    for folder in side_folders:
+        # A fork's previews point into the session that it was copied from.
+        origin = os.path.join(os.path.dirname(folder), found[1]) if found[1][0] != "." else folder
+        for path in (os.path.join(base, "tool-results", found[2]) for base in (folder, origin)):
+            if os.path.isfile(path) and not os.path.islink(path) and os.path.getsize(path) <= LINE_LIMIT:
+                with open(path, encoding="utf-8", errors="replace", newline="") as file:
+                    return file.read()
+    return None
+
+
+def _lines(text: object) -> list[str]:
+    return text.removesuffix("\n").split("\n") if isinstance(text, str) and text else []
+
+
+def _compare(old: object, new: object) -> list[str]:
+    before, after = _lines(old), _lines(new)
+    if not before:
+        return [f"@@ -0,0 +1,{len(after)} @@", *("+" + line for line in after)] if after else []
+    from difflib import unified_diff
+
+    return list(unified_diff(before, after, lineterm=""))[2:]
+
+
+def _diff_lines(tool: str, tool_input: Row, outcome: Row) -> list[str]:
+    if hunks := outcome.get("structuredPatch"):
+        header = "@@ -{oldStart},{oldLines} +{newStart},{newLines} @@"
+        return [line for hunk in hunks for line in (header.format_map(hunk), *hunk["lines"])]
+    # A new file has an empty patch, and a sub-agent's result may have no outcome at all.
+    if tool == "Write":
+        return _compare(outcome.get("originalFile"), tool_input.get("content"))
+    if tool == "NotebookEdit":
+        return _compare(outcome.get("old_source"), tool_input.get("new_source"))
+    lines = []
+    for edit in tool_input.get("edits") or [tool_input]:
+        changed = _compare(edit.get("old_string"), edit.get("new_string"))
+        lines += ["@@" if line.startswith("@@") else line for line in changed]  # The place is unknown.
+    return lines
+
+
+def change_fields(tool: str, tool_input: Row, outcome: object) -> Record:
+    """`added`, `removed` and `diff` for an edit that succeeded."""
+    try:
+        diff = "\n".join(_diff_lines(tool, tool_input, outcome if isinstance(outcome, dict) else {}))
+    except (TypeError, KeyError, AttributeError, ValueError):
+        return {}  # A patch of an unknown shape must not cost the result itself.
+    return {"added": diff.count("\n+"), "removed": diff.count("\n-"), "diff": diff} if diff else {}

@@ -1,0 +1,56 @@
+"""How much to show, in how many columns, and in which colours."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+_UNBOUNDED_LINE = 160
+
+Paint = Callable[[str], str]
+
+
+class Style:
+    def __init__(
+        self, show: str = "tools", color: bool = False, columns: int | None = None, lines: int = 0
+    ) -> None:
+        """With no `columns`, as in a file, prose is not wrapped and tables are not squeezed."""
+        self.show, self.color, self.columns = show, color, columns and max(columns, 30)
+        self.lines = lines  # Around each matching line.
+        self.line_width = self.columns or _UNBOUNDED_LINE
+        self.full = show == "full"
+        self.shows_tools = show in ("tools", "full")
+        self.codes = _codes() if color else {}
+        self.bold, self.dim, self.user, self.assistant, self.agent = map(
+            self._paint, ("bold", "dim", "user", "assistant", "agent")
+        )
+        self.good, self.bad, self.notice, self.accent, self.match = map(
+            self._paint, ("good", "bad", "notice", "accent", "match")
+        )
+
+    def room(self, indent: int) -> int | None:
+        return None if self.columns is None else max(self.columns - indent, 10)
+
+    def _paint(self, name: str) -> Paint:
+        if not self.color:
+            return str
+        code, reset = self.codes[name], self.codes["reset"]
+        return lambda text: code + text + reset if text else ""
+
+
+def _codes() -> dict[str, str]:
+    from colorama import Fore
+    from colorama import Style as Weight
+
+    return {
+        "reset": Weight.RESET_ALL,
+        "bold": Weight.BRIGHT,
+        "dim": Weight.DIM,
+        "user": Weight.BRIGHT + Fore.GREEN,
+        "assistant": Weight.BRIGHT + Fore.BLUE,
+        "agent": Fore.MAGENTA,
+        "good": Fore.GREEN,
+        "bad": Fore.RED,
+        "notice": Fore.YELLOW,
+        "accent": Fore.CYAN,
+        "match": Weight.BRIGHT + Fore.RED,
+    }
