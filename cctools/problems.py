@@ -24,7 +24,7 @@ class BadInput(CctoolsError):
 class Report:
     """Takes the problems that a run survives. An error also marks the run as failed."""
 
-    def __init__(self, show: Callable[[str], object] | None = None) -> None:
+    def __init__(self, show: Callable[[str, bool], object] | None = None) -> None:
         self.failed = False
         self._show = show
         self._said: set[str] = set()
@@ -46,7 +46,7 @@ class Report:
             self._said.add(message)
             self.messages.append((message, fatal))
             if self._show:
-                self._show(message)
+                self._show(message, fatal)
 
     def extend(self, messages: list[tuple[str, bool]]) -> None:
         for message, fatal in messages:

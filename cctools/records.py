@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime, timedelta
@@ -44,6 +45,7 @@ _FIELDS_BY_TYPE: dict[tuple[type, ...], str] = {
 FIELD_TYPES = {name: types for types, names in _FIELDS_BY_TYPE.items() for name in names.split()}
 TIME_FIELDS = ("ts", "start", "end", "since", "until")
 
+_from_iso = datetime.fromisoformat
 _MILLISECOND = timedelta(milliseconds=1)
 
 
@@ -53,6 +55,13 @@ def encode(record: Record) -> bytes:
     except TypeError:  # orjson refuses nesting beyond 254 levels, and file names that are not UTF-8.
         text = json.dumps(record, ensure_ascii=False, separators=(",", ":"))
         return text.encode(errors="replace") + b"\n"
+
+
+def encode_all(records: Iterable[Record]) -> bytes:
+    # orjson gives each line a buffer of several kilobytes, so they are not kept for a join.
+    lines = io.BytesIO()
+    lines.writelines(map(encode, records))
+    return lines.getvalue()
 
 
 def without_empty(record: Record) -> Record:
@@ -72,11 +81,9 @@ def epoch_timestamp(seconds: float) -> str:
 def as_timestamp(value: object) -> str:
     """Any ISO 8601 time, or seconds or milliseconds since 1970, as a `ts`; empty if it is no time."""
     try:
-        if isinstance(value, str):
-            moment = datetime.fromisoformat(value)
-            if not 1970 <= moment.year < 9000:
-                return ""
-            if len(value) == 24 and value[23] == "Z" and value[10] == "T":
+        if type(value) is str and "1970" <= value < "9":
+            moment = _from_iso(value)
+            if value[10::13] == "TZ" and value[19] == ".":
                 return value
             return timestamp(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
         if isinstance(value, int | float) and 1 < value < 1e14:
@@ -87,15 +94,15 @@ def as_timestamp(value: object) -> str:
 
 
 def epoch(ts: str) -> float:
-    return datetime.fromisoformat(ts).timestamp()
+    return _from_iso(ts).timestamp()
 
 
 def local_time(ts: str) -> datetime:
-    return datetime.fromisoformat(ts).astimezone()
+    return _from_iso(ts).astimezone()
 
 
 def ms_between(start: str, end: str) -> int:
-    return max(0, (datetime.fromisoformat(end) - datetime.fromisoformat(start)) // _MILLISECOND)
+    return (_from_iso(end) - _from_iso(start)) // _MILLISECOND if end > start else 0
 
 
 def ms_before(ts: str, ms: int) -> str:

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
     from typing import NoReturn
 
+_MOST_WARNINGS = 10
+
 
 class Run:
     """One run of a command."""
@@ -22,7 +24,16 @@ class Run:
     def __init__(self, name: str, args: Namespace) -> None:
         self.name, self.args = name, args
         self.output = Output()
-        self.report = Report(self.say)
+        self.report = Report(self._show)
+        self.warning_limit: int | None = _MOST_WARNINGS
+        self._warnings = 0
+
+    def _show(self, message: str, fatal: bool) -> None:
+        self._warnings += not fatal
+        if fatal or self.warning_limit is None or self._warnings <= self.warning_limit:
+            self.say(message)
+        elif self._warnings == self.warning_limit + 1:
+            self.say("more warnings follow; name a file to see its own")
 
     def say(self, message: str) -> None:
         if not message.isprintable():  # A file's name is no more to be trusted than its content.

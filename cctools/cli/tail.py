@@ -44,6 +44,7 @@ def command(run: runtime.Run) -> None:
         from cctools.engine.follow import Follower
 
         gc.enable()
+        run.warning_limit = None
         wiring.emit(run, Follower(tail).records(), live=True)
     elif not wiring.emit(run, tail.records()) and count != 0 and not args.kind:
         wiring.explain_nothing(run, source, "records")

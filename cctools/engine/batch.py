@@ -10,7 +10,7 @@ from cctools.history.selection import Selection
 from cctools.problems import Report
 from cctools.readers.picking import Needs
 from cctools.readers.session import Session, SessionReader
-from cctools.records import Record, Stage, encode
+from cctools.records import Record, Stage, encode_all
 from cctools.stages.select import selected
 from cctools.stages.unique import Exported, Seen
 
@@ -61,7 +61,7 @@ class Batch:
                 return None
             seen, report = Seen(), Report()
             records = stage(self.read(session, seen, report))
-            output = b"".join(map(encode, records)) if encoded else list(records)
+            output = encode_all(records) if encoded else list(records)
             return output, seen.export(), report.messages
 
         if len(sessions) == 1:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from cctools.problems import NotFound, Report
 
@@ -36,12 +38,14 @@ def is_agent_file(path: str) -> bool:
 
 def folder_name(project: str) -> str:
     """The client's name for a project's folder. It cannot be reversed."""
-    units = memoryview(project.encode("utf-16", "surrogatepass")[2:]).cast("H")
-    name = "".join(chr(unit) if unit < 128 and chr(unit).isalnum() else "-" for unit in units)
+    # The client works on UTF-16 units, of which an emoji has two.
+    name = re.sub(
+        "[^A-Za-z0-9]", "-", project if project.isascii() else re.sub("[^\0-\uffff]", "--", project)
+    )
     if len(name) <= _LONGEST_FOLDER_NAME:
         return name
     digest = 0
-    for unit in units:
+    for unit in memoryview(project.encode("utf-16", "surrogatepass")[2:]).cast("H"):
         digest = (digest * 31 + unit + 2**31) % 2**32 - 2**31
     digest, suffix = abs(digest), ""
     while digest or not suffix:
@@ -50,6 +54,7 @@ def folder_name(project: str) -> str:
     return f"{name[:_LONGEST_FOLDER_NAME]}-{suffix}"
 
 
+@lru_cache(maxsize=64)
 def is_folder_of(project: str, name: str) -> bool:
     # The hash at the end of a long name differs between the client's runtimes.
     return folder_name(project)[:_LONGEST_FOLDER_NAME] == name[:_LONGEST_FOLDER_NAME]

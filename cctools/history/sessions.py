@@ -37,8 +37,8 @@ def _project(path: str, first_cwd: str) -> str:
     if first_cwd and layout.is_folder_of(first_cwd, folder):
         return first_cwd
     with suppress(OSError):
-        relocated, cwds = probes.later_folders(path)
-        return relocated or next((cwd for cwd in cwds if layout.is_folder_of(cwd, folder)), first_cwd)
+        relocated, last_cwd = probes.moved_to(path, first_cwd)
+        return relocated or (last_cwd if layout.is_folder_of(last_cwd, folder) else first_cwd)
     return first_cwd
 
 

@@ -9,10 +9,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Sequence
 
+from orjson import dumps
+
 from cctools.readers import tool_blocks
 from cctools.readers.picking import Needs
 from cctools.readers.rows import Row
-from cctools.readers.usage import highest, usage_records
+from cctools.readers.usage import COUNT_FIELDS, advisor_records, highest, usage_record
 from cctools.readers.user_rows import PROMPT, classify, content_text
 from cctools.records import Record, as_timestamp, ms_between, without_empty
 
@@ -25,6 +27,7 @@ SYSTEM_TOPICS = {
     "task_notification": "notification",
 }
 _CALL_BLOCKS = ("tool_use", "server_tool_use", "mcp_tool_use")
+_NO_USAGE = (b"\n", b"\n")
 _FINAL_STOPS = ("end_turn", "stop_sequence", "refusal")
 
 
@@ -35,8 +38,6 @@ def text_of(value: object) -> str:
 class Thread:
     """The main line of a session, or one sub-agent."""
 
-    __slots__ = ("agent", "gateway_id", "parent", "place", "place_key", "spoke", "ts", "turn", "usage")
-
     def __init__(self, agent: str = "", parent: str = "", turn: int = 0) -> None:
         self.agent, self.parent, self.turn = agent, parent, turn
         self.ts = ""
@@ -45,6 +46,13 @@ class Thread:
         self.spoke = False
         self.gateway_id = ("", "")  # The id a gateway gave the current reply, and the one we gave it.
         self.usage: tuple[Record, str, str, str, Row] | None = None  # Of the reply still being written.
+
+    def held_usage(self) -> tuple[bytes, bytes]:
+        """The id and usage of that reply, as the client would write them again on its next line."""
+        try:
+            return (dumps(self.usage[2]), dumps(self.usage[4])) if self.usage else _NO_USAGE
+        except TypeError:
+            return _NO_USAGE
 
 
 class Conversation:
@@ -76,7 +84,7 @@ class Conversation:
         self._edits: dict[str, Row] = {}
         self._launches: dict[str, list[str]] = {}
         self._early_results: dict[str, list[tuple[Row, Row, Thread, Record, str]]] = {}
-        self._last_reply: Record | None = None  # The note that would end the turn here.
+        self._last_reply: tuple[str, Record, str] | None = None  # Where the turn would end.
         self._ending = False
 
     def feed(self, row: Row, thread: Thread | None = None) -> None:
@@ -107,9 +115,14 @@ class Conversation:
 
     def write_usage(self, thread: Thread) -> None:
         if thread.usage:
-            records = usage_records(*thread.usage)
-            self.out += records if thread.usage[1] else map(without_empty, records)
+            place, ts, reply_id, model, usage = thread.usage
             thread.usage = None
+            record = usage_record(place, ts, reply_id, model, usage)
+            # A fork made after compaction holds copies with every count zeroed.
+            if record["output_tokens"] or any(map(record.get, COUNT_FIELDS)):
+                self.out.append(record)
+            if type(steps := usage.get("iterations")) is list and steps:
+                self.out += advisor_records(place, ts, reply_id, steps)
 
     def _inline_thread(self, row: Row) -> Thread:
         """The sub-agent of a row that is in the main file or a stream. Version 1.0 gave them no id."""
@@ -150,7 +163,7 @@ class Conversation:
         # The SDK's fork gives each copied row a new uuid, and notes the old one.
         if "forkedFrom" in row and type(origin := row["forkedFrom"]) is dict:
             return text_of(origin.get("messageUuid")) or text_of(row.get("uuid"))
-        if uuid := text_of(row.get("uuid")):
+        if type(uuid := row.get("uuid")) is str and uuid:
             return uuid
         from hashlib import blake2b
 
@@ -174,7 +187,8 @@ class Conversation:
     def _end_turn(self) -> None:
         self.write_usage(self.main)
         if self._last_reply:
-            self._write(self._last_reply)
+            ts, place, row_id = self._last_reply
+            self._write({"kind": "note", "ts": ts, **place, "id": row_id + ".end", "topic": "turn_end"})
         self._last_reply, self._ending = None, False
 
     def _said(self, row: Row, thread: Thread, content: object) -> None:
@@ -219,7 +233,9 @@ class Conversation:
 
     def _assistant(self, row: Row, thread: Thread) -> None:
         message = row["message"]
-        reply_id, model = text_of(message.get("id")), text_of(message.get("model"))
+        reply_id, model = message.get("id"), message.get("model")
+        if type(reply_id) is not str or type(model) is not str:
+            reply_id, model = text_of(reply_id), text_of(model)
         if thread is self.main:
             self._main_replies.add(reply_id)
             if not thread.turn:
@@ -274,11 +290,13 @@ class Conversation:
             elif "tool_use_id" in block:
                 self._result(row, block, thread, place, ts)
         if thread is self.main and content:
-            self._last_reply = {"kind": "note", "ts": ts, **place, "id": row_id + ".end", "topic": "turn_end"}
+            self._last_reply = (ts, place, row_id)
             self._ending = kind == "text" and message.get("stop_reason") in _FINAL_STOPS
 
     def _call(self, block: Row, thread: Thread, place: Record, block_id: str) -> None:
-        call_id, tool = text_of(block.get("id")) or block_id, text_of(block.get("name")) or "unknown"
+        call_id, tool = block.get("id"), block.get("name")
+        if type(call_id) is not str or type(tool) is not str:
+            call_id, tool = text_of(call_id) or block_id, text_of(tool) or "unknown"
         record = {"kind": "call", "ts": thread.ts, **place, "id": call_id, "tool": tool}
         if tool_input := block.get("input"):
             if type(tool_input) is not dict:
@@ -292,13 +310,13 @@ class Conversation:
                 self._launches.setdefault(text_of(tool_input.get("prompt")), []).append(call_id)
         self._calls[call_id] = (tool, thread.ts, thread.turn)
         self._write(record)
-        for early in self._early_results.pop(call_id, ()):
+        for early in self._early_results.pop(call_id, ()) if self._early_results else ():
             self._result(*early)
 
     def _result(self, row: Row, block: Row, thread: Thread, place: Record, ts: str) -> None:
         call_id = text_of(block.get("tool_use_id"))
         if call_id in self._calls:
-            self._write_result(row, block, place, ts)
+            self._write_result(call_id, row, block, place, ts)
             return
         self._early_results.setdefault(call_id, []).append((row, block, thread, place, ts))
         if len(self._early_results) > 256:
@@ -306,15 +324,16 @@ class Conversation:
 
     def _release_results(self) -> None:
         """Write the results whose call never came."""
-        for waiting in self._early_results.values():
+        for call_id, waiting in self._early_results.items():
             for row, block, _, place, ts in waiting:
-                self._write_result(row, block, place, ts)
+                self._write_result(call_id, row, block, place, ts)
         self._early_results.clear()
 
-    def _write_result(self, row: Row, block: Row, place: Record, ts: str) -> None:
-        call_id, outcome = text_of(block.get("tool_use_id")), row.get("toolUseResult")
+    def _write_result(self, call_id: str, row: Row, block: Row, place: Record, ts: str) -> None:
+        outcome = row.get("toolUseResult")
         tool, called, turn = self._calls.get(call_id, ("", "", 0))
-        text = content_text(block.get("content"))
+        if type(text := block.get("content")) is not str:
+            text = content_text(text)
         if text.startswith(tool_blocks.PERSISTED):
             text = tool_blocks.persisted_output(text, self._side_folders) or text
         record = {"kind": "result", "ts": ts, **place, "id": call_id or self._row_id(row, self.main)}

@@ -62,6 +62,17 @@ def exact(word: bytes) -> Finder:
     return lambda data, start: find(data, word, start)
 
 
+def _in_value(finder: Finder, length: int) -> Finder:
+    """Pass over the end of a JSON key: inside a string, that quote would be escaped."""
+
+    def search(data: bytes, start: int) -> int:
+        while (found := finder(data, start)) >= 0 and data.startswith(b'":', found + length):
+            start = found + 1
+        return found
+
+    return search
+
+
 def _any_case(word: bytes) -> Finder:
     def search(data: bytes, start: int) -> int:
         found: int = utf8_uncased_search(memoryview(data)[start:], word)
@@ -131,7 +142,8 @@ def needle_for(patterns: Iterable[re.Pattern[str]]) -> Needle | None:
     odd_cases: set[bytes] = set()
     for text, fold in texts:
         finder_of = _any_case if fold else exact
-        finders.append(finder_of(text.encode()))
+        finder = finder_of(text.encode())
+        finders.append(_in_value(finder, len(text)) if text.isascii() else finder)
         if rest := text.partition(" ")[2].encode():
             finders.append(_command_arguments(finder_of(rest), len(rest)))
         if fold:

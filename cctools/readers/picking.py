@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from stringzilla import count, find, rfind
 
@@ -17,10 +17,12 @@ from cctools.readers.rows import Span
 
 _IN_ASSISTANT_ROWS = frozenset(("reply", "thinking", "call", "usage"))
 _SPOKEN = ("prompt", "reply", "thinking", "call", "result", "note")
+# One of these is in every row that the normalizer has a use for.
+_ROW_WORDS = (b'"assistant"', b'"user"', b'"subtype"', b'"queued_command"', b'"relocated"', b'"continued-in"')
 _PLACING = [exact(b'"prompt"'), exact(b"command-name")]  # Queued prompts, launches, local commands.
 _LINKING = [exact(b'"agentId"'), exact(b'"Workflow"')]
 _USER, _ASSISTANT, _CALL = exact(b'"user"'), exact(b'"assistant"'), exact(b'"tool_use"')
-_USAGE, _PERSISTED = exact(b'"usage"'), exact(b"persisted-output")
+_PERSISTED = exact(b"persisted-output")
 
 
 class Needs:
@@ -33,14 +35,15 @@ class Needs:
         placed: bool = True,
         session_needle: Needle | None = None,
     ) -> None:
-        if os.environ.get("CCTOOLS_PREFILTER") == "0":
+        self.unfiltered = os.environ.get("CCTOOLS_PREFILTER") == "0"
+        if self.unfiltered:
             kinds, needle, placed, session_needle = None, None, True, None
         self.kinds = None if kinds is None else frozenset(kinds)
         self.needle = needle  # Only records that hold it.
         self.session_needle = session_needle  # Only sessions that hold it.
         self.placed = placed  # `turn`, `agent` and `parent` must be right.
         self.usage_only = not placed and self.kinds is not None and self.kinds.isdisjoint(_SPOKEN)
-        self.every_line = needle is None and (self.wants("result") or self.wants("note"))
+        self.every_row = needle is None and (self.wants("result") or self.wants("note"))
 
     def wants(self, kind: str) -> bool:
         return self.kinds is None or kind in self.kinds
@@ -85,10 +88,36 @@ def _call_lines(data: bytes, results: Iterable[Span]) -> Iterator[Span]:
                 yield from lines_with(data, exact(found[1]), end)
 
 
+def usage_lines(data: bytes, start: int, held: Callable[[], tuple[bytes, bytes]]) -> Iterator[Span]:
+    """Half of these only repeat the id and usage of the line before, which `held` gives as bytes."""
+    reply_id, usage = held()
+    while (found := find(data, b'"usage"', start)) >= 0:
+        begin, start = rfind(data, b"\n", 0, found) + 1, found + 8
+        if not (
+            data.startswith(usage, start) and data.startswith(reply_id, rfind(data, b'"msg_', begin, found))
+        ):
+            start = find(data, b"\n", found) + 1 or len(data)
+            yield begin, start
+            reply_id, usage = held()
+
+
+def conversation_lines(data: bytes) -> Iterator[Span]:
+    """All but the lines that look whole and are surely bookkeeping, which can be nine tenths of a file."""
+    start, size = 0, len(data)
+    while start < size:
+        end = find(data, b"\n", start) + 1 or size
+        for word in _ROW_WORDS:
+            if find(data, word, start, end) >= 0:
+                yield start, end
+                break
+        else:
+            if not (data.startswith(b'{"', start) and data.endswith(b"}\n", start, end)):
+                yield start, end
+        start = end
+
+
 def transcript_lines(data: bytes, start: int, needs: Needs, whole: bool, linking: bool) -> Iterable[Span]:
     """Lines of a transcript from `start`. `whole`: no other chunk exists. `linking`: agent files do."""
-    if needs.usage_only:
-        return lines_with(data, _USAGE, start)
     spans: set[Span] = set()
     if needs.needle:
         spans = _lines_with_any(data, [*needs.needle.finders, _PERSISTED], start)

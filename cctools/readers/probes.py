@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 
+from stringzilla import find
+
 from cctools.problems import Report
 from cctools.readers.chunks import file_chunks, lines_backwards
 from cctools.readers.conversation import ROW_ERRORS, SYSTEM_TOPICS, Conversation, text_of
@@ -40,8 +42,7 @@ def _rows(path: str) -> Iterator[Row]:
     parser = RowParser(path, Report())
     for data in file_chunks(path, _FIRST_READ):
         parser.begin(data)
-        for start, end in all_lines(data):
-            yield from parser.rows(start, end)
+        yield from parser.rows(all_lines(data))
     parser.finish()
 
 
@@ -115,16 +116,16 @@ def end_time(path: str) -> str:
     return max((as_timestamp(row.get("timestamp")) for row in islice(last_activity(path), 3)), default="")
 
 
-def later_folders(path: str) -> tuple[str, list[str]]:
-    """From the last rows: where `/cd` moved the session, and their working directories."""
-    cwds: list[str] = []
-    for line in islice(lines_backwards(path), 200):
-        if b'"relocated"' in line or (len(cwds) < 3 and b'"cwd"' in line):
-            for row in parse(line):
-                if row.get("type") == "relocated":
-                    return text_of(row.get("relocatedCwd")), cwds
-                cwds.append(text_of(row.get("cwd")))
-    return "", cwds
+def moved_to(path: str, first_cwd: str) -> tuple[str, str]:
+    """Where `/cd` last moved the session, if it did, and the last working directory."""
+    last_cwd = ""
+    for row in (row for line in lines_backwards(path) for row in reversed(parse(line))):
+        if row.get("type") == "relocated" or (last_cwd := text_of(row.get("cwd"))):
+            break
+    if last_cwd == first_cwd:
+        return "", last_cwd
+    moves = [row for row in _rows_with(path, b'"relocated"') if row.get("type") == "relocated"]
+    return text_of(moves[-1].get("relocatedCwd")) if moves else "", last_cwd
 
 
 def row_title(row: Row) -> tuple[int, str]:
@@ -162,15 +163,16 @@ def _summary_of(rows: list[Row]) -> dict[str, str]:
     return {text_of(row.get("leafUuid")): text_of(row.get("summary")) for row in summaries}
 
 
-def _own_summary(path: str, version: str) -> str:
+def _own_summary(path: str, known: dict[str, str], version: str) -> str:
     """The latest summary whose leaf is a row of this file."""
-    known = _summary_of(list(_rows_with(path, b'"summary"')))
     if tuple(map(int, re.findall(r"\d{1,9}", version))) < _LAST_VERSION_WITH_SUMMARIES:
         known = _summaries(os.path.dirname(path) or ".") | known
     title = ""
     for data in file_chunks(path) if known else ():
-        for uuid in re.findall(rb'"uuid"\s*:\s*"([\w-]+)"', data):
-            title = known.get(uuid.decode(), title)
+        position = 0
+        while (position := find(data, b'"uuid"', position) + 1) > 0:
+            opening = find(data, b'"', position + 5) + 1
+            title = known.get(data[opening : find(data, b'"', opening)].decode(errors="replace"), title)
     return title
 
 
@@ -198,10 +200,15 @@ def _first_prompt(path: str) -> str:
 
 
 def title_of(path: str, version: str) -> str:
+    """The person's latest title, else the latest generated one, else a summary, else the first prompt."""
     best = (0, "")
+    summaries: dict[str, str] = {}
     for data in file_chunks(path):
-        for start, end in lines_with(data, exact(b'-title"')):
-            for row in parse(data[start:end]):
-                if (title := row_title(row))[0] >= best[0]:
-                    best = title
-    return best[1] or _own_summary(path, version) or _first_prompt(path)
+        # The same title is written again and again.
+        lines = [data[start:end] for start, end in lines_with(data, exact(b'-title"'))]
+        for line in reversed(dict.fromkeys(reversed(lines))):
+            for title in map(row_title, parse(line)):
+                best = title if title[0] >= best[0] else best
+        for start, end in () if best[0] else lines_with(data, exact(b'"summary"')):
+            summaries |= _summary_of(parse(data[start:end]))
+    return best[1] or _own_summary(path, summaries, version) or _first_prompt(path)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import orjson
-from stringzilla import count
+from stringzilla import count, find
 
 from cctools.problems import BadInput, Report
 from cctools.records import Record
@@ -27,9 +27,9 @@ _SURROGATES = r"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F]\w\
 
 
 def all_lines(data: bytes, start: int = 0) -> Iterator[Span]:
-    find, size = data.find, len(data)
+    size = len(data)
     while start < size:
-        end = find(b"\n", start) + 1 or size
+        end = find(data, b"\n", start) + 1 or size
         yield start, end
         start = end
 
@@ -109,7 +109,7 @@ class RowParser:
         self._lines_known = lines_known
         self._data = b""
         self._view = memoryview(b"")
-        self._lines_before = 0
+        self._start = self._lines_before = 0
         self._strange = 0
         self._warnings: list[str] = []
 
@@ -120,26 +120,33 @@ class RowParser:
             self._lines_before += count(self._data, b"\n")
         self._data, self._view = data, memoryview(data)
 
-    def rows(self, start: int, end: int) -> list[Row]:
-        try:
-            row = orjson.loads(self._view[start:end])
-            if self.started and type(row) is dict:
-                return [row]
-            rows, clean = ([row], True) if type(row) is dict else ([], False)
-        except ValueError:
-            rows, clean = recover(self._data[start:end])
+    def rows(self, spans: Iterable[Span]) -> Iterator[Row]:
+        loads, view = orjson.loads, self._view
+        for self._start, end in spans:
+            try:
+                row = loads(view[self._start : end])
+            except ValueError:
+                yield from self._checked(*recover(self._data[self._start : end]), end)
+                continue
+            if type(row) is not dict:
+                self._checked([], False, end)
+            elif self.started or self._checked([row], True, end):
+                yield row
+
+    def _checked(self, rows: list[Row], clean: bool, end: int) -> list[Row]:
         if not self.started:
             self._look_for_start(rows, clean)
         if not clean:
-            torn = not self._data.endswith(b"\n", start, end)
+            torn = not self._data.endswith(b"\n", 0, end)
             kept = f"; recovered {len(rows)} whole record{'s' * (len(rows) > 1)}" if rows else ""
-            self.warn(start, ("unfinished last line" if torn else "damaged line") + (kept or "; skipped"))
+            self.warn(("unfinished last line" if torn else "damaged line") + (kept or "; skipped"))
         return rows
 
-    def warn(self, position: int, problem: str) -> None:
+    def warn(self, problem: str) -> None:
+        """About the line that the latest row came from."""
         if len(self._warnings) > _MOST_WARNINGS:
             return
-        line = self._lines_before + self._data.count(b"\n", 0, position) + 1
+        line = self._lines_before + self._data.count(b"\n", 0, self._start) + 1
         where = f"{self.name}:{line}" if self._lines_known else self.name
         if len(self._warnings) == _MOST_WARNINGS:
             where, problem = self.name, "more damaged lines follow"

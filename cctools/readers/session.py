@@ -11,8 +11,8 @@ from cctools.readers import probes
 from cctools.readers.agents import AgentFile, WaitingAgents, agent_id
 from cctools.readers.chunks import Cursor
 from cctools.readers.conversation import ROW_ERRORS, Conversation, Thread
-from cctools.readers.picking import Needs, transcript_lines
-from cctools.readers.rows import RowParser, all_lines, is_whole
+from cctools.readers.picking import Needs, conversation_lines, transcript_lines, usage_lines
+from cctools.readers.rows import RowParser, Span, all_lines, is_whole
 from cctools.records import Record, without_empty
 
 
@@ -185,23 +185,34 @@ class SessionReader:
             yield conversation.take()
 
     def _feed(self, file: _File, data: bytes, needs: Needs) -> None:
-        conversation, parser, thread = self.conversation, file.parser, file.thread
-        feed, rows, end = conversation.feed, parser.rows, 0
-        while True:
-            irregular = conversation.needs_every_line
-            if needs.every_line or irregular or not parser.started:
-                spans: Iterable[tuple[int, int]] = all_lines(data, end)
+        feed, thread = self.conversation.feed, file.thread
+        if needs.unfiltered:
+            spans = all_lines(data)
+        else:
+            spans = conversation_lines(data) if needs.every_row else self._picked(file, data, needs)
+        for row in file.parser.rows(spans):
+            try:
+                feed(row, thread)
+            except ROW_ERRORS:
+                file.parser.warn("row of an unknown shape; skipped")
+
+    def _picked(self, file: _File, data: bytes, needs: Needs) -> Iterator[Span]:
+        """The lines that `needs` calls for, and every line while the normalizer cannot do with less."""
+        conversation, end = self.conversation, 0
+        while end < len(data):
+            if conversation.needs_every_line or not file.parser.started:
+                start, end = next(all_lines(data, end))
+                yield start, end
+                continue
+            if needs.usage_only:
+                spans: Iterable[Span] = usage_lines(data, end, (file.thread or conversation.main).held_usage)
             else:
-                linking = thread is None and bool(self._agent_ids)
+                linking = file.thread is None and bool(self._agent_ids)
                 spans = transcript_lines(data, end, needs, file.cursor.whole, linking)
-            started = parser.started
-            for start, end in spans:
-                for row in rows(start, end):
-                    try:
-                        feed(row, thread)
-                    except ROW_ERRORS:
-                        parser.warn(start, "row of an unknown shape; skipped")
-                if conversation.needs_every_line != irregular or parser.started != started:
+            for span in spans:
+                yield span
+                if conversation.needs_every_line:
+                    end = span[1]
                     break
             else:
                 return

@@ -5,12 +5,21 @@ from __future__ import annotations
 import os
 import select
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 from cctools.problems import BadInput, Report
 from cctools.readers.chunks import LineBuffer
 from cctools.readers.picking import Needs, record_lines
 from cctools.readers.rows import Row, RowParser, all_lines, is_whole
-from cctools.records import FIELD_TYPES, IDLE, QUIET_SECONDS, TIME_FIELDS, Record, as_timestamp
+from cctools.records import (
+    CONVERSATION_KINDS,
+    FIELD_TYPES,
+    IDLE,
+    QUIET_SECONDS,
+    TIME_FIELDS,
+    Record,
+    as_timestamp,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,15 +29,21 @@ _READ_BYTES = 1 << 20
 _FIRST_PAUSE_SECONDS = 0.015
 
 
+@lru_cache(maxsize=1024)
+def _wrong_fields(names: tuple[str, ...], types: tuple[type, ...]) -> list[str]:
+    pairs = zip(names, types, strict=True)
+    return [name for name, found in pairs if found not in FIELD_TYPES.get(name, (found,))]
+
+
 def _repair(record: Record) -> list[str]:
     """Drop the known fields that hold another type, and name them."""
-    types = FIELD_TYPES.get
-    wrong = [name for name, value in record.items() if type(value) not in types(name, (type(value),))]
-    dropped = [name for name in wrong if record.pop(name) is not None]
-    for name in TIME_FIELDS if record["kind"] in ("session", "turn") else ("ts",):
+    wrong = _wrong_fields(tuple(record), tuple(map(type, record.values())))
+    dropped = [name for name in wrong if record.pop(name) is not None] if wrong else []
+    for name in ("ts",) if record["kind"] in CONVERSATION_KINDS else TIME_FIELDS:
         if name in record:
-            record[name] = as_timestamp(record[name])
-            if not record[name]:
+            if ts := as_timestamp(record[name]):
+                record[name] = ts
+            else:
                 del record[name]
                 dropped.append(name)
     return dropped
@@ -49,14 +64,13 @@ class StreamReader:
         parser, records = self._parser, []
         parser.begin(data)
         spans = record_lines(data, self._needs) if parser.started else None
-        for start, end in all_lines(data) if spans is None else spans:
-            for row in parser.rows(start, end):
-                if type(row.get("kind")) is not str or ("type" in row and "sessionId" in row):
-                    records += self._normalize(row, start)
-                elif row["kind"] != IDLE:
-                    if dropped := _repair(row):
-                        parser.warn(start, f"dropped a field of the wrong type: {', '.join(dropped)}")
-                    records.append(row)
+        for row in parser.rows(all_lines(data) if spans is None else spans):
+            if type(row.get("kind")) is not str or ("type" in row and "sessionId" in row):
+                records += self._normalize(row)
+            elif row["kind"] != IDLE:
+                if dropped := _repair(row):
+                    parser.warn(f"dropped a field of the wrong type: {', '.join(dropped)}")
+                records.append(row)
         if not self.kinds:
             self.kinds.update(record["kind"] for record in records)
         return records
@@ -102,7 +116,7 @@ class StreamReader:
         except (IsADirectoryError, PermissionError) as error:
             self._report.unreadable(self.name, error)
 
-    def _normalize(self, row: Row, position: int) -> list[Record]:
+    def _normalize(self, row: Row) -> list[Record]:
         from cctools.readers.conversation import ROW_ERRORS
         from cctools.readers.mixed import MixedRows
 
@@ -110,5 +124,5 @@ class StreamReader:
         try:
             return self._raw.feed(row)
         except ROW_ERRORS:
-            self._parser.warn(position, "row of an unknown shape; skipped")
+            self._parser.warn("row of an unknown shape; skipped")
             return []

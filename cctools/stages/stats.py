@@ -23,14 +23,20 @@ def parse_keys(text: str) -> list[str]:
 
 
 @lru_cache(maxsize=4096)
-def _period(minute: str, form: str) -> str:
-    return local_time(minute + "Z").strftime(form)
+def _period_of_hour(hour: str, form: str) -> str:
+    """Empty in a zone whose midnight falls within this UTC hour."""
+    first, last = (local_time(hour + minute).strftime(form) for minute in (":00Z", ":59Z"))
+    return first if first == last else ""
 
 
 def _value_of(key: str) -> Callable[[Record], str]:
-    if form := _PERIODS.get(key):
-        return lambda record: _period(record["ts"][:16], form) if "ts" in record else record.get(key, "")
-    return lambda record: record.get(key, "")
+    def period(record: Record) -> str:
+        if (ts := record.get("ts")) is None:
+            return str(record.get(key, ""))
+        return _period_of_hour(ts[:13], form) or local_time(ts).strftime(form)
+
+    form = _PERIODS.get(key, "")
+    return period if form else lambda record: record.get(key, "")
 
 
 def _check_divisible(record: Record, keys: Sequence[str]) -> None:
