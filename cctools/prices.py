@@ -8,7 +8,7 @@ from functools import cache
 
 import orjson
 
-from cctools.problems import BadInput
+from cctools.problems import UsageError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,9 +48,9 @@ class PriceList:
             self.web_search = float(table.get("web_search", self.web_search))
             self.batch = float(table.get("batch", self.batch))
         except KeyError as error:
-            raise BadInput(f"{path}: the price list lacks {error}") from None
+            raise UsageError(f"{path}: the price list lacks {error}") from None
         except (ValueError, TypeError, AttributeError, OSError) as error:
-            raise BadInput(f"{path}: not a price list: {error}") from None
+            raise UsageError(f"{path}: not a price list: {error}") from None
 
 
 def user_price_file() -> str:

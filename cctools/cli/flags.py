@@ -13,11 +13,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
+_SHARED_GROUPS = ("input", "display")
+
 
 class _Formatter(argparse.RawDescriptionHelpFormatter):
     def __init__(self, prog: str) -> None:
         # Left to itself, argparse imports shutil at every start to ask the terminal's width.
         super().__init__(prog, max_help_position=26, width=80)
+
+    def _format_action_invocation(self, action: argparse.Action) -> str:
+        return f"{', '.join(action.option_strings)} {action.metavar or ''}".rstrip() or str(action.metavar)
 
 
 class Parser(argparse.ArgumentParser):
@@ -36,6 +41,23 @@ class Parser(argparse.ArgumentParser):
         self.add_argument(
             "--version", action="version", version=f"{name} (cctools) {__version__}", help="show the version"
         )
+
+    def format_help(self) -> str:
+        """To fit a screen, the groups of shared flags are only listed."""
+        from textwrap import fill
+
+        lists, shared = [], [group for group in self._action_groups if group.title in _SHARED_GROUPS]
+        for group in shared:
+            self._action_groups.remove(group)
+            flags = (f"{a.option_strings[0]}~{a.metavar or ''}".rstrip("~") for a in group._group_actions)
+            text = fill(
+                f"{group.title}: {'  '.join(flags)}", 80, subsequent_indent="  ", break_on_hyphens=False
+            )
+            lists.append(text.replace("~", " "))
+        if shared:
+            lists.append("A SESSION is an id or its start, @N, a file, a directory or -. See man cctools.\n")
+        self.epilog = "\n".join([*lists, self.epilog or ""])
+        return super().format_help()
 
     def error(self, message: str) -> NoReturn:
         print(f"{self.prog}: {message.removeprefix('argument ')} (see {self.prog} --help)", file=sys.stderr)
@@ -85,28 +107,28 @@ def add_kind(parser: Parser) -> None:
 
 def add_input(parser: Parser) -> None:
     parser.add_argument("operands", nargs="*", help=argparse.SUPPRESS)
-    add = parser.add_argument_group(
-        "input (a SESSION is an id or its start, @N, a file, a directory or -)"
-    ).add_argument
+    add = parser.add_argument_group("input").add_argument
     add("-a", "--all", action="store_true", help="read the history, whatever standard input is")
     add(
         "--data-dir", metavar="DIR", action="append", default=[], help="where the history is; may be repeated"
     )
-    add("-p", "--project", help="a path such as ., a name, or part of a path")
-    add("--branch", help="only what happened on this git branch")
+    add("-p", "--project", metavar="PROJECT", help="a path such as ., a name, or part of a path")
+    add("--branch", metavar="BRANCH", help="only what happened on this git branch")
     add("--since", metavar="TIME", help="2026-10-25, 'Oct 25 14:00', yesterday, 90m, 7d")
     add("--until", metavar="TIME", help="likewise; a date includes that day")
     add("--last", metavar="N", type=count, help="the N most recently active sessions")
     add("--turns", metavar="RANGE", help="7, 3-5, last or last:10, in each session")
     add("--no-agents", action="store_true", help="leave out sub-agents")
+    add("--no-archive", action="store_true", help="leave out what only cc-backup's archive has")
 
 
 def add_display(parser: Parser, json: bool = True) -> None:
-    add = parser.add_argument_group("display (on a terminal)" if json else "display").add_argument
+    add = parser.add_argument_group("display").add_argument
     if json:
         add("--json", action="store_true", help="write records even to a terminal")
     levels = ("prompts", "replies", "chat", "tools", "full")
     add("--show", metavar="LEVEL", choices=levels, help="prompts, replies, chat, tools (default) or full")
+    add("--flow", action="store_true", help="draw tool calls as a tree")
     add("--lines", metavar="N", type=count, default=0, help="lines to show around each search match")
     add(
         "--color",

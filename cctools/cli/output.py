@@ -28,11 +28,17 @@ class Output:
         self.pager: Pager | None = None
         self._parts: list[bytes] = []
         self._size = 0
+        self._widened = False
 
     def write(self, data: bytes) -> None:
         self._parts.append(data)
         self._size += len(data)
         if self._size >= _BUFFER_BYTES:
+            if not self._widened:
+                from cctools.engine.workers import widen
+
+                widen(1)
+                self._widened = True
             self.flush()
 
     def flush(self) -> None:

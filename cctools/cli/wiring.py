@@ -34,6 +34,7 @@ def source_of(
         selection_of(run),
         run.report,
         data_dirs=run.args.data_dir,
+        archive=not run.args.no_archive,
         everything=run.args.all,
         stdin=stdin,
         otherwise=otherwise,
@@ -84,7 +85,8 @@ def style_of(run: Run) -> Style:
     )
     # Kinds asked for by name are shown, whatever the default would hide.
     show = args.show or ("full" if "thinking" in (getattr(args, "kind", None) or ()) else "tools")
-    return Style(show, args.color == "always" or (args.color == "auto" and auto), width or None, args.lines)
+    color = args.color == "always" or (args.color == "auto" and auto)
+    return Style(show, color, width or None, args.lines, args.flow)
 
 
 def start_pager(run: Run) -> None:

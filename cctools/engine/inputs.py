@@ -22,8 +22,8 @@ from cctools.records import Record
 class History:
     """The sessions in the config dirs, listed once and on demand."""
 
-    def __init__(self, data_dirs: Sequence[str], report: Report) -> None:
-        self.data_dirs, self._report = data_dirs, report
+    def __init__(self, data_dirs: Sequence[str], report: Report, archive: bool = True) -> None:
+        self.data_dirs, self._report, self._archive = data_dirs, report, archive
         self._groups: list[Group] | None = None
 
     @property

@@ -40,6 +40,7 @@ class Source:
         report: Report | None = None,
         *,
         data_dirs: Sequence[str] = (),
+        archive: bool = True,
         everything: bool = False,
         stdin: bool = False,
         otherwise: str = "history",
@@ -51,7 +52,7 @@ class Source:
         self.operands = list(operands)
         self.selection = selection or Selection()
         self.report = report or Report()
-        self.data_dirs, self.on_wait = data_dirs, on_wait
+        self.data_dirs, self.archive, self.on_wait = data_dirs, archive, on_wait
         self.seen = Seen()
         self.kinds_read: set[str] = set()  # From streams, before any selection.
         self._opens_sessions = opens_sessions
@@ -67,7 +68,7 @@ class Source:
     def history(self) -> History:
         from cctools.engine.inputs import History
 
-        return History(self.data_dirs, self.report)
+        return History(self.data_dirs, self.report, self.archive)
 
     @cached_property
     def named(self) -> Operands:

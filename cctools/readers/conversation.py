@@ -14,9 +14,9 @@ from orjson import dumps
 from cctools.readers import tool_blocks
 from cctools.readers.picking import Needs
 from cctools.readers.rows import Row
-from cctools.readers.usage import COUNT_FIELDS, advisor_records, highest, usage_record
+from cctools.readers.usage import advisor_records, highest, usage_record
 from cctools.readers.user_rows import PROMPT, classify, content_text
-from cctools.records import Record, as_timestamp, ms_between, without_empty
+from cctools.records import COUNT_FIELDS, Record, as_timestamp, ms_between, without_empty
 
 SYSTEM_TOPICS = {
     "compact_boundary": "compaction",
@@ -74,6 +74,7 @@ class Conversation:
         self._irregular = False
         self._usage_only = needs.usage_only
         self._wants_usage = needs.wants("usage")
+        self._wants_contents = needs.contents
         self._side_folders = side_folders
         self._agent_files = agent_files
         self._threads: dict[str, Thread] = {}
@@ -352,6 +353,8 @@ class Conversation:
                 record |= tool_blocks.change_fields(tool, tool_input, outcome)
         elif type(outcome) is dict and (agent := text_of(outcome.get("agentId"))):
             record["launched"] = agent
+        if self._wants_contents and type(outcome) is dict:
+            record |= tool_blocks.content_fields(tool, outcome)
         self._write(record)
 
     def _system(self, row: Row, thread: Thread) -> None:

@@ -34,6 +34,7 @@ class Needs:
         needle: Needle | None = None,
         placed: bool = True,
         session_needle: Needle | None = None,
+        contents: bool = False,
     ) -> None:
         self.unfiltered = os.environ.get("CCTOOLS_PREFILTER") == "0"
         if self.unfiltered:
@@ -42,6 +43,7 @@ class Needs:
         self.needle = needle  # Only records that hold it.
         self.session_needle = session_needle  # Only sessions that hold it.
         self.placed = placed  # `turn`, `agent` and `parent` must be right.
+        self.contents = contents  # Results carry the files' contents that the client recorded.
         self.usage_only = not placed and self.kinds is not None and self.kinds.isdisjoint(_SPOKEN)
         self.every_row = needle is None and (self.wants("result") or self.wants("note"))
 
@@ -49,7 +51,7 @@ class Needs:
         return self.kinds is None or kind in self.kinds
 
     def with_prompts(self) -> Needs:
-        return Needs(self.kinds and self.kinds | {"prompt"}, self.needle)
+        return Needs(self.kinds and self.kinds | {"prompt"}, self.needle, contents=self.contents)
 
 
 def lines_with(data: bytes, finder: Finder, start: int = 0) -> Iterator[Span]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 
@@ -15,9 +16,9 @@ from cctools.readers.chunks import file_chunks, lines_backwards
 from cctools.readers.conversation import ROW_ERRORS, SYSTEM_TOPICS, Conversation, text_of
 from cctools.readers.needles import exact
 from cctools.readers.picking import Needs, lines_with, transcript_lines
-from cctools.readers.rows import Row, RowParser, all_lines, parse
+from cctools.readers.rows import Row, RowParser, all_lines, is_known, parse
 from cctools.readers.user_rows import classify, content_text
-from cctools.records import as_timestamp
+from cctools.records import Record, as_timestamp
 
 _FIRST_READ = 1 << 14
 _TITLE_ROWS = {"custom-title": "customTitle", "ai-title": "aiTitle"}
@@ -36,6 +37,13 @@ def is_activity(row: Row) -> bool:
         return row.get("subtype") in ("local_command", *SYSTEM_TOPICS)
     inner = row.get("attachment" if kind == "attachment" else "data")
     return type(inner) is dict and inner.get("type") in ("queued_command", "agent_progress")
+
+
+def _is_foreign(row: Row) -> bool:
+    """Whether it is a record, or of a format other than the client's transcripts."""
+    if "type" in row:
+        return "sessionId" not in row and ("session_id" in row or "role" in row or "kind" in row)
+    return is_known(row)
 
 
 def _rows(path: str) -> Iterator[Row]:
@@ -60,16 +68,12 @@ class Head:
         self.cwd = ""
         self.native = True  # Written by the client, not one of the formats that are read as a stream.
         for row in _rows(path):
-            if self.first is None and ("type" not in row or "session_id" in row) and "sessionId" not in row:
-                self.native = False
-                if "kind" in row or "role" in row or "tool" in row or "session_id" in row:
-                    return
-            elif "display" in row and "type" not in row:
+            if self.first is None and _is_foreign(row):
                 self.native = False
                 return
             self.cwd = self.cwd or text_of(row.get("cwd"))
             if self.first is None and is_activity(row):
-                self.first, self.native = row, True
+                self.first = row
             if self.first and (self.cwd or "sessionId" not in row or row.get("type") == "assistant"):
                 return
 
@@ -176,27 +180,36 @@ def _own_summary(path: str, known: dict[str, str], version: str) -> str:
     return title
 
 
-def _first_prompt(path: str) -> str:
-    """The first prompt that asks for something, else a command such as /model, else an agent's task."""
-    needs = Needs(["prompt"])
-    conversation, fallback = Conversation("", "", needs), ""
+def _opening_records(path: str, kind: str) -> Iterator[tuple[Record, bytes]]:
+    """At least those of `kind`, each with its line, reading no further than they are taken."""
+    needs = Needs([kind])
+    conversation = Conversation("", "", needs)
     for data in file_chunks(path, _FIRST_READ):
         for start, end in transcript_lines(data, 0, needs, whole=False, linking=False):
             line = data[start:end]
             for row in parse(line):
-                try:
+                with suppress(*ROW_ERRORS):
                     conversation.feed(row)
-                except ROW_ERRORS:
-                    continue
-            for record in conversation.take():
-                if record["kind"] == "prompt":
-                    # The client's own commands put their name first, and those that run the model do not.
-                    command = 0 <= line.find(b"command-name") < line.find(b"command-message")
-                    if not command and not record["text"].startswith("!"):
-                        return prompt_title(record["text"])
-                if record["kind"] == "prompt" or record.get("topic") == "task":
-                    fallback = fallback or prompt_title(record["text"])
+            yield from ((record, line) for record in conversation.take())
+
+
+def _first_prompt(path: str) -> str:
+    """The first prompt that asks for something, else a command such as /model, else an agent's task."""
+    fallback = ""
+    for record, line in _opening_records(path, "prompt"):
+        if record["kind"] == "prompt":
+            # The client's own commands put their name first, and those that run the model do not.
+            command = 0 <= line.find(b"command-name") < line.find(b"command-message")
+            if not command and not record["text"].startswith("!"):
+                return prompt_title(record["text"])
+        if record["kind"] == "prompt" or record.get("topic") == "task":
+            fallback = fallback or prompt_title(record["text"])
     return fallback
+
+
+def _first_reply(path: str) -> str:
+    replies = (record for record, _ in _opening_records(path, "reply") if record["kind"] == "reply")
+    return next((prompt_title(reply["text"]) for reply in replies), "")
 
 
 def title_of(path: str, version: str) -> str:
@@ -211,4 +224,4 @@ def title_of(path: str, version: str) -> str:
                 best = title if title[0] >= best[0] else best
         for start, end in () if best[0] else lines_with(data, exact(b'"summary"')):
             summaries |= _summary_of(parse(data[start:end]))
-    return best[1] or _own_summary(path, summaries, version) or _first_prompt(path)
+    return best[1] or _own_summary(path, summaries, version) or _first_prompt(path) or _first_reply(path)

@@ -53,8 +53,10 @@ class Session:
         return self.end
 
     def title_record(self) -> Record:
+        titles = (probes.title_of(path, self.version) for path in ([self.main] if self.main else self.agents))
         try:
-            title = probes.title_of(self.path, self.version)
+            # Version 2.0 starts every session with sub-agents whose whole task is this word.
+            title = next((title for title in titles if title and title != "Warmup"), "")
         except OSError:
             title = ""
         place = {"ts": self.start, "session": self.id, "project": self.project}

@@ -105,3 +105,9 @@ def change_fields(tool: str, tool_input: Row, outcome: object) -> Record:
     except (TypeError, KeyError, AttributeError, ValueError):
         return {}  # A patch of an unknown shape must not cost the result itself.
     return {"added": diff.count("\n+"), "removed": diff.count("\n-"), "diff": diff} if diff else {}
+
+
+def content_fields(tool: str, outcome: Row) -> Record:
+    """What the client recorded of a file's content. Bulky, so only read on request."""
+    original = outcome.get("originalFile")
+    return {"original": original} if tool in EDIT_TOOLS and type(original) is str else {}

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 
 from cctools.prices import cost_of
 from cctools.readers.rows import Row
-from cctools.records import TOKEN_FIELDS, Record
+from cctools.records import Record
 
-COUNT_FIELDS = (*TOKEN_FIELDS, "web_searches")
 _IMPLAUSIBLE = 1 << 48
 
 

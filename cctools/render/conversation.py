@@ -238,7 +238,7 @@ class ConversationView(View):
             self._close_branch("")
         if not summarize:
             return
-        summary = self._summaries.pop(self._session)
+        summary = self._summaries[self._session]
         if summary.tally and (self._announced or not any(summary.counts.values())):
             if not self._announced:
                 self._announce(summary.record())
@@ -257,4 +257,5 @@ class ConversationView(View):
                 "",
                 *map(self.style.dim, lines + prose.facts([words.unpriced_note(total)], self.style)),
             ]
+        del self._summaries[self._session]
         self._session = None

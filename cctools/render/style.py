@@ -11,11 +11,17 @@ Paint = Callable[[str], str]
 
 class Style:
     def __init__(
-        self, show: str = "tools", color: bool = False, columns: int | None = None, lines: int = 0
+        self,
+        show: str = "tools",
+        color: bool = False,
+        columns: int | None = None,
+        lines: int = 0,
+        flow: bool = False,
     ) -> None:
         """With no `columns`, as in a file, prose is not wrapped and tables are not squeezed."""
         self.show, self.color, self.columns = show, color, columns and max(columns, 30)
         self.lines = lines  # Around each matching line.
+        self.flow = flow  # Tool calls as a tree.
         self.line_width = self.columns or _UNBOUNDED_LINE
         self.full = show == "full"
         self.shows_tools = show in ("tools", "full")

@@ -16,6 +16,7 @@ _VIEWS = {
     "session": "sessions.SessionsView",
     "turn": "turns.TurnsView",
     "stat": "stats.StatsView",
+    "finding": "findings.FindingsView",
 }
 
 

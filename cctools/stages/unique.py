@@ -7,14 +7,13 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from cctools.prices import cost_of
-from cctools.records import TOKEN_FIELDS, Record
+from cctools.records import COUNT_FIELDS, Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_COUNTS = (*TOKEN_FIELDS, "web_searches")
-_KEPT = ("ts", "cost_usd", *_COUNTS)
+_KEPT = ("ts", "cost_usd", *COUNT_FIELDS)
 _RANDOM_ID_LENGTH = 24  # Shorter ids, such as a gateway's `call_0`, come up again for other things.
 
 Totals = tuple["Any", ...]
@@ -75,14 +74,14 @@ class Seen:
     def _increase(self, key: int, usage: Record) -> list[Record]:
         """What `usage` adds to a reply that has been written, under an id of its own."""
         ts, cost, *counts = self._totals.get(key) or _unpacked(self._packed[key])[key]
-        before = {name: count or 0 for name, count in zip(_COUNTS, counts, strict=True)}
+        before = {name: count or 0 for name, count in zip(COUNT_FIELDS, counts, strict=True)}
         now = {name: max(count, usage.get(name, 0)) for name, count in before.items()}
         if now == before:
             return []
         whole: Record = usage | now | ({"ts": ts} if ts else {})
         whole["cost_usd"] = cost_of(whole)
         self._totals[key] = tuple(map(whole.get, _KEPT))
-        increase: Record = whole | {name: now[name] - before[name] for name in _COUNTS}
+        increase: Record = whole | {name: now[name] - before[name] for name in COUNT_FIELDS}
         increase["id"] += f"+{sum(now.values())}"
         if (total := increase.pop("cost_usd")) is not None:
             increase["cost_usd"] = round(total - (cost or 0), 8)
