@@ -22,14 +22,17 @@ def _replacements() -> dict[int, str | None]:
     return table | dict.fromkeys(map(ord, _BREAKS), "\n")
 
 
-def safe(text: object) -> str:
-    """Escape sequences go, and other control characters are made visible. Newlines stay."""
-    text = text if isinstance(text, str) else str(text)
-    if text.isprintable() or text.replace("\n", "").isprintable():
+def without_controls(text: str) -> str:
+    """Escape sequences go, and other control characters are made visible. Newlines and tabs stay."""
+    if text.replace("\n", "").replace("\t", "").isprintable():
         return text
-    if not text.replace("\n", "").replace("\t", "").isprintable():
-        text = re.sub(_SEQUENCES, "", text).replace("\r\n", "\n").translate(_replacements())
-    return text.expandtabs(4)
+    return re.sub(_SEQUENCES, "", text).replace("\r\n", "\n").translate(_replacements())
+
+
+def safe(text: object) -> str:
+    """Without controls, and with spaces for tabs so that it can be measured."""
+    text = text if isinstance(text, str) else str(text)
+    return text if text.isprintable() else without_controls(text).expandtabs(4)
 
 
 def one_line(text: object) -> str:

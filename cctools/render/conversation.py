@@ -8,19 +8,10 @@ import time
 from cctools.records import QUIET_SECONDS, Record, epoch, ms_between
 from cctools.render import calls, prose, words
 from cctools.render.cells import cut, one_line
-from cctools.render.style import Style
+from cctools.render.style import ALARMS, Style
 from cctools.render.view import View
 from cctools.stages.summary import Summary
 
-_KINDS_SHOWN = {
-    "prompts": {"prompt"},
-    "replies": {"reply"},
-    "chat": {"prompt", "reply", "note"},
-    "tools": {"prompt", "reply", "note", "call", "result"},
-    "full": {"prompt", "reply", "note", "call", "result", "thinking"},
-}
-_ALARMS = ("interrupt", "error", "compaction", "feedback")
-_QUIET_TOPICS = ("injected", "summary")
 _NOTE_LINES = {"command": 6, "shell": 10, "task": 3, "message": 4, "error": 4, "feedback": 20}
 _RESTAMP_MS = 120_000
 _RUNNING_SECONDS = 600
@@ -48,7 +39,7 @@ class ConversationView(View):
         if session not in self._summaries:
             self._summaries[session] = Summary(session)
         self._summaries[session].add(record)
-        if self._shows(record):
+        if self.style.shows(record):
             self._announce(record)
             if kind == "result":
                 self._result(record)
@@ -77,17 +68,6 @@ class ConversationView(View):
     def _take(self) -> list[str]:
         lines, self._lines = self._lines, []
         return lines
-
-    def _shows(self, record: Record) -> bool:
-        style = self.style
-        if record["kind"] not in _KINDS_SHOWN[style.show] or ("agent" in record and not style.shows_tools):
-            return False
-        if record["kind"] != "note":
-            return True
-        topic = record.get("topic")
-        return "text" in record and (
-            style.full or (topic not in _QUIET_TOPICS if style.shows_tools else topic in _ALARMS)
-        )
 
     @property
     def _indent(self) -> int:
@@ -179,7 +159,7 @@ class ConversationView(View):
         style = self.style
         if topic == "notification" and not style.full and (summary := re.search(r"<summary>([^<]*)", text)):
             text = summary[1]
-        paint = style.bad if topic == "error" else style.notice if topic in _ALARMS else style.dim
+        paint = style.bad if topic == "error" else style.notice if topic in ALARMS else style.dim
         lead = (
             "" if topic in ("command", "shell", "interrupt", "compaction", "error", "task") else topic + ": "
         )

@@ -4,7 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from cctools.records import Record
+
 _UNBOUNDED_LINE = 160
+_KINDS_SHOWN = {
+    "prompts": {"prompt"},
+    "replies": {"reply"},
+    "chat": {"prompt", "reply", "note"},
+    "tools": {"prompt", "reply", "note", "call", "result"},
+    "full": {"prompt", "reply", "note", "call", "result", "thinking"},
+}
+ALARMS = ("interrupt", "error", "compaction", "feedback")
+_QUIET_TOPICS = ("injected", "summary")
 
 Paint = Callable[[str], str]
 
@@ -31,6 +42,17 @@ class Style:
         )
         self.good, self.bad, self.notice, self.accent, self.match = map(
             self._paint, ("good", "bad", "notice", "accent", "match")
+        )
+
+    def shows(self, record: Record) -> bool:
+        """Whether this level of detail takes in a record of a conversation."""
+        if record["kind"] not in _KINDS_SHOWN[self.show] or ("agent" in record and not self.shows_tools):
+            return False
+        if record["kind"] != "note":
+            return True
+        topic = record.get("topic")
+        return "text" in record and (
+            self.full or (topic not in _QUIET_TOPICS if self.shows_tools else topic in ALARMS)
         )
 
     def room(self, indent: int) -> int | None:
