@@ -12,6 +12,7 @@ from collections.abc import Callable, Container, Sequence
 from orjson import dumps
 
 from cctools.readers import tool_blocks
+from cctools.readers.details import detail_of
 from cctools.readers.picking import Needs
 from cctools.readers.rows import Row
 from cctools.readers.usage import advisor_records, highest, usage_record
@@ -302,7 +303,7 @@ class Conversation:
         if tool_input := block.get("input"):
             if type(tool_input) is not dict:
                 tool_input = {"value": tool_input}
-            if detail := tool_blocks.detail_of(tool_input):
+            if detail := detail_of(tool_input):
                 record["detail"] = detail
             record["input"] = tool_input
             if tool in tool_blocks.EDIT_TOOLS:

@@ -13,32 +13,12 @@ from cctools.records import Record
 EDIT_TOOLS = frozenset(("Edit", "MultiEdit", "Write", "NotebookEdit"))
 PERSISTED = "<persisted-output>"
 
-_DETAIL_KEYS = (
-    "command",
-    "file_path",
-    "notebook_path",
-    "pattern",
-    "url",
-    "query",
-    "skill",
-    "subject",
-    "description",
-    "path",
-)
 _DENIALS = (
     r"The user doesn't want to (proceed|take this action)|User (rejected|chose to stay in plan mode)"
     r"|Claude requested permissions to |Permission (to use [\s\S]* has been|for this \w+( use)? was) denied"
     r"|This (Bash )?command (requires approval|contains multiple operations)"
     r"|PreToolUse:\S+ hook (blocking )?error|.* was blocked\. For security, Claude Code may only"
 )
-
-
-def detail_of(tool_input: Row) -> str:
-    """The one value that best says what a call is about."""
-    for key in _DETAIL_KEYS:
-        if key in tool_input and type(value := tool_input[key]) is str and value:
-            return value
-    return next((value for value in tool_input.values() if type(value) is str and value), "")
 
 
 def status_of(row: Row, block: Row, text: str) -> str:
