@@ -35,11 +35,11 @@ COUNT_FIELDS = (*TOKEN_FIELDS, "web_searches")
 _FIELDS_BY_TYPE: dict[tuple[type, ...], str] = {
     (str,): """kind ts session project branch cwd agent parent id text model tool detail status diff topic
         launched path title start end since until resume speed region service_tier prompt reply
-        by day week month hour block severity rule evidence""",
+        by day week month hour block severity rule evidence call""",
     (int,): """turn ms added removed index prompts messages calls agents requests web_searches latency_ms
         input_tokens output_tokens cache_read_tokens cache_write_tokens cache_write_1h_tokens""",
     (float, int): "cost_usd",
-    (bool,): "live context total continued redacted archived",
+    (bool,): "live context total continued headless redacted archived",
     (dict,): "input tools",
     (list,): "matches unpriced models",
 }

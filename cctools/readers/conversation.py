@@ -213,7 +213,10 @@ class Conversation:
             self._prompt_turns[prompt_id] = thread.turn
         self._last_reply = None
         place = self._locate(row, thread)
-        self._write({"kind": "prompt", "ts": thread.ts, **place, "id": prompt_id, "text": text})
+        prompt = {"kind": "prompt", "ts": thread.ts, **place, "id": prompt_id, "text": text}
+        if row.get("promptSource") == "sdk" and row.get("entrypoint") == "sdk-cli":
+            prompt["headless"] = True
+        self._write(prompt)
 
     def _user(self, row: Row, thread: Thread) -> None:
         thread.gateway_id = ("", "")
@@ -364,6 +367,9 @@ class Conversation:
             return
         if subtype == "local_command":
             self._said(row, thread, row.get("content"))
+        elif subtype == "init" and thread is self.main:
+            place, note_id = self._locate(row, thread), self._row_id(row, thread)
+            self._write({"kind": "note", "ts": thread.ts, **place, "id": note_id, "topic": "run_start"})
         elif subtype == "turn_duration" and thread is self.main:
             self._end_turn()
         elif subtype == "stop_hook_summary" and thread is self.main:
