@@ -18,9 +18,10 @@ if TYPE_CHECKING:
 class Masker:
     """One run's masking. Make it before forking, so that workers give the same placeholders."""
 
-    def __init__(self, patterns: Sequence[str] = (), anonymize: bool = False) -> None:
+    def __init__(self, patterns: Sequence[str] = (), anonymize: bool = False, key: bytes = b"") -> None:
+        """Runs with the same `key` give a secret the same placeholder. It must itself be secret."""
         self.counts: Counter[str] = Counter()
-        self._key = os.urandom(16)
+        self._key = key or os.urandom(16)
         people = [r"(?<=/home/)\w+|(?<=/Users/)\w+|\b[\w.+-]{1,64}@[\w-]+\.[\w.-]+"] * anonymize
         try:
             self._patterns = [re.compile(pattern) for pattern in (*patterns, *people)]
