@@ -22,9 +22,9 @@ lint: setup
 demo: setup
 	$(VENV)/bin/python -m tests.demo
 
-# HISTORY names a config dir to measure on; without it, one is made.
+# HISTORY names a config dir to measure on; without it, one is made. BENCH takes flags, such as --wide.
 bench: setup
-	$(VENV)/bin/python -m tests.bench $(HISTORY)
+	$(VENV)/bin/python -m tests.bench $(HISTORY) $(BENCH)
 
 clean:
 	rm -rf $(VENV) build dist .mypy_cache .ruff_cache .pytest_cache .import_linter_cache

@@ -58,6 +58,8 @@ def _parse(parser: ArgumentParser, arguments: list[str]) -> Namespace:
 def main(parser: ArgumentParser, command: Callable[[Run], int | None]) -> NoReturn:
     # Records hold no cycles, and collecting would only cost time. Long-lived commands turn it back on.
     gc.disable()
+    # Once glibc has seen a block this large freed, it keeps read buffers instead of mapping each anew.
+    bytes(16 << 20)
     run = Run(parser.prog, _parse(parser, sys.argv[1:]))
     status = 0
     try:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 from cctools.problems import Report
 
-CHUNK_BYTES = 4 << 20
+CHUNK_BYTES = 1 << 18  # Small enough to stay in the processor's cache from reading to writing.
 LINE_LIMIT = 256 << 20
 _FINGERPRINT_BYTES = 256
 
@@ -92,7 +92,7 @@ class Cursor:
                     self._first = data[:_FINGERPRINT_BYTES]
                 self._last = (self._last + data[-_FINGERPRINT_BYTES:])[-_FINGERPRINT_BYTES:]
                 self.offset += len(data)
-                size = min(size * 4, CHUNK_BYTES)
+                size = max(size, min(size * 4, CHUNK_BYTES))
                 if lines := self._buffer.feed(data):
                     yield lines
         finally:

@@ -28,6 +28,7 @@ SYSTEM_TOPICS = {
     "task_notification": "notification",
 }
 _CALL_BLOCKS = ("tool_use", "server_tool_use", "mcp_tool_use")
+_MOST_OPEN_EDITS = 256
 _NO_USAGE = (b"\n", b"\n")
 _FINAL_STOPS = ("end_turn", "stop_sequence", "refusal")
 
@@ -311,6 +312,8 @@ class Conversation:
             record["input"] = tool_input
             if tool in tool_blocks.EDIT_TOOLS:
                 self._edits[call_id] = tool_input
+                if len(self._edits) > _MOST_OPEN_EDITS:  # Their results are not being read.
+                    del self._edits[next(iter(self._edits))]
             elif tool in ("Task", "Agent"):
                 self._launches.setdefault(text_of(tool_input.get("prompt")), []).append(call_id)
         self._calls[call_id] = (tool, thread.ts, thread.turn)

@@ -14,6 +14,8 @@ from re import _parser  # type: ignore[attr-defined]
 
 from stringzilla import find, utf8_uncased_search
 
+from cctools.readers.chunks import CHUNK_BYTES
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -23,7 +25,6 @@ Finder = Callable[[bytes, int], int]
 _UNSAFE = frozenset("\"\\/<>&'+=`![]\x7f\ufffd")
 _MOST_ALTERNATIVES = 16
 _LONGEST = 100
-_SCAN_BYTES = 1 << 18  # Small enough to stay in the processor's cache between searches.
 _OVERLAP = 2048
 # What Python's IGNORECASE also takes for an ASCII letter, where Unicode folding of raw bytes would not.
 _ODD_CASES = {
@@ -45,13 +46,13 @@ class Needle:
         try:
             offset = 0
             while True:
-                data = os.pread(descriptor, _SCAN_BYTES, offset)
+                data = os.pread(descriptor, CHUNK_BYTES, offset)
                 for finder in self.finders:
                     if finder(data, 0) >= 0:
                         return True
-                if len(data) < _SCAN_BYTES:
+                if len(data) < CHUNK_BYTES:
                     return False
-                offset += _SCAN_BYTES - _OVERLAP
+                offset += CHUNK_BYTES - _OVERLAP
         except OSError:
             return True
         finally:
@@ -63,10 +64,11 @@ def exact(word: bytes) -> Finder:
 
 
 def _in_value(finder: Finder, length: int) -> Finder:
-    """Pass over the end of a JSON key: inside a string, that quote would be escaped."""
+    """Pass over a JSON key: inside a string, its closing quote would be escaped."""
+    rest_of_key = re.compile(rb'\w{0,40}":').match
 
     def search(data: bytes, start: int) -> int:
-        while (found := finder(data, start)) >= 0 and data.startswith(b'":', found + length):
+        while (found := finder(data, start)) >= 0 and rest_of_key(data, found + length):
             start = found + 1
         return found
 

@@ -9,11 +9,13 @@ from itertools import chain
 from cctools.problems import BadInput, Report
 from cctools.readers import probes
 from cctools.readers.agents import AgentFile, WaitingAgents, agent_id
-from cctools.readers.chunks import Cursor
+from cctools.readers.chunks import CHUNK_BYTES, Cursor
 from cctools.readers.conversation import ROW_ERRORS, Conversation, Thread
 from cctools.readers.picking import Needs, conversation_lines, transcript_lines, usage_lines
 from cctools.readers.rows import RowParser, Span, all_lines, is_whole
 from cctools.records import Record, without_empty
+
+_SEARCHED_BYTES = 8 << 20  # A search of a file that fits parses only the calls that its hits answer.
 
 
 class Session:
@@ -167,11 +169,12 @@ class SessionReader:
 
     def _batches(self, file: _File, needs: Needs, limit: int | None) -> Iterator[list[Record]]:
         cursor, conversation = file.cursor, self.conversation
+        size = _SEARCHED_BYTES if needs.needle else CHUNK_BYTES
         try:
             if self._live and cursor.was_rewritten():
                 file.parser = RowParser(cursor.path, self._report)
                 self.rewritten = True
-            for data in cursor.chunks(limit, is_whole if self._live else None):
+            for data in cursor.chunks(limit, is_whole if self._live else None, size):
                 file.parser.begin(data)
                 self._feed(file, data, needs)
                 yield conversation.take()

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from cctools.problems import BadInput, Report
-from cctools.readers.chunks import LineBuffer
+from cctools.readers.chunks import CHUNK_BYTES, LineBuffer
 from cctools.readers.picking import Needs, record_lines
 from cctools.readers.rows import Row, RowParser, all_lines, is_whole
 from cctools.records import (
@@ -25,7 +25,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cctools.readers.mixed import MixedRows
 
-_READ_BYTES = 1 << 20
 _FIRST_PAUSE_SECONDS = 0.015
 
 
@@ -59,21 +58,22 @@ class StreamReader:
         self._parser = RowParser(name, report)
         self._raw: MixedRows | None = None
 
-    def feed(self, data: bytes) -> list[Record]:
+    def feed(self, data: bytes) -> Iterator[Record]:
         """The records in a chunk of whole lines."""
-        parser, records = self._parser, []
+        parser, first = self._parser, not self.kinds
         parser.begin(data)
         spans = record_lines(data, self._needs) if parser.started else None
         for row in parser.rows(all_lines(data) if spans is None else spans):
             if type(row.get("kind")) is not str or ("type" in row and "sessionId" in row):
-                records += self._normalize(row)
+                records = self._normalize(row)
+                self.kinds.update(record["kind"] for record in records)
+                yield from records
             elif row["kind"] != IDLE:
                 if dropped := _repair(row):
                     parser.warn(f"dropped a field of the wrong type: {', '.join(dropped)}")
-                records.append(row)
-        if not self.kinds:
-            self.kinds.update(record["kind"] for record in records)
-        return records
+                if first:
+                    self.kinds.add(row["kind"])
+                yield row
 
     def rewind(self) -> None:
         self._parser = RowParser(self.name, self._report)
@@ -102,7 +102,7 @@ class StreamReader:
                             yield from self.feed(buffer.drain())
                         yield from self.settle()
                     yield {"kind": IDLE, "waited": waited}
-                if not (data := os.read(descriptor, _READ_BYTES)):
+                if not (data := os.read(descriptor, CHUNK_BYTES)):
                     break
                 self.empty = False
                 if lines := buffer.feed(data):

@@ -13,6 +13,8 @@ _SEQUENCES = (
 _BREAKS = "\r\x0b\x0c\x85\u2028\u2029"
 _REORDERING = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
 _MAYBE_WIDE = r"[^\x00-\u02ff\u2010-\u2027\u2190-\u21ff\u2212\u2500-\u259f\u25cf\u2713\u2717]"
+# Ideographs, kana, hangul and their punctuation: two columns each, and never joined to one another.
+_PLAINLY_WIDE = r"[\u3000-\u3029\u3041-\u3096\u30a0-\u30ff\u4e00-\u9fff\uac00-\ud7a3\uff01-\uff60]+"
 
 
 @cache
@@ -46,6 +48,8 @@ def _is_narrow(text: str) -> bool:
 def width(text: str) -> int:
     if _is_narrow(text):
         return len(text)
+    if _is_narrow(rest := re.sub(_PLAINLY_WIDE, "", text)):
+        return 2 * len(text) - len(rest)
     from wcwidth import wcswidth
 
     measured: int = wcswidth(text)
@@ -56,6 +60,11 @@ def _fitting(text: str, columns: int) -> int:
     """How many characters fit, without splitting an emoji or a letter from its accent."""
     if _is_narrow(text[: columns + 1]):
         return min(len(text), columns)
+    if _is_narrow(re.sub(_PLAINLY_WIDE, "", text[: columns + 1])):
+        length = min(len(text), columns)
+        while (excess := width(text[:length]) - columns) > 0:
+            length -= (excess + 1) // 2
+        return length
     from wcwidth import iter_graphemes
 
     length = 0

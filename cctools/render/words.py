@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import lru_cache
 
 from cctools.records import Record, local_time
 from cctools.render.cells import one_line
@@ -59,16 +60,21 @@ def token_parts(record: Record) -> list[str]:
     ]
 
 
+@lru_cache(maxsize=256)
+def _local_minute(minute: str, form: str) -> str:
+    return local_time(minute + "Z").strftime(form) if minute else ""
+
+
 def clock(ts: str) -> str:
-    return local_time(ts).strftime("%H:%M:%S") if ts else ""
+    return _local_minute(ts[:16], "%H:%M") + ts[16:19]
 
 
 def day(ts: str) -> str:
-    return local_time(ts).strftime("%a %Y-%m-%d") if ts else ""
+    return _local_minute(ts[:16], "%a %Y-%m-%d")
 
 
 def moment(ts: str) -> str:
-    return local_time(ts).strftime("%Y-%m-%d %H:%M") if ts else ""
+    return _local_minute(ts[:16], "%Y-%m-%d %H:%M")
 
 
 def span(start: str, end: str) -> str:

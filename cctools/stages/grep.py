@@ -38,7 +38,9 @@ def compile_patterns(
                 plain = re.compile(re.escape(pattern) if fixed else pattern, flags)
                 if word:
                     body = re.sub(r"^(\(\?[a-z]+\))+", "", plain.pattern)
-                    plain = re.compile(rf"(?<!\w)(?:{body})(?!\w)", plain.flags)
+                    # Text that opens a pattern is found many times faster than an assertion.
+                    start = rf"{body}(?<!\w{body})" if fixed or body.isalnum() else rf"(?<!\w)(?:{body})"
+                    plain = re.compile(rf"{start}(?!\w)", plain.flags)
             compiled.append(plain)
         except (re.error, OverflowError, RecursionError) as error:
             raise UsageError(f"bad pattern {pattern!r}: {error} (-F takes it literally)") from None

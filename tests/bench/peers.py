@@ -17,7 +17,10 @@ _RECIPES = {
     ),
     "claude-code-log": (
         "log/bin/claude-code-log",
-        [[sys.executable, "-m", "venv", PEERS / "log"], [PEERS / "log/bin/pip", "install", "claude-code-log"]],
+        [
+            [sys.executable, "-m", "venv", PEERS / "log"],
+            [PEERS / "log/bin/pip", "install", "claude-code-log"],
+        ],
     ),
 }
 

@@ -32,7 +32,10 @@ def _template(config, corpus, turns, size, bookkeeping=0):
         for _ in range(bookkeeping):
             session.append({"type": "api-request-shape", "sessionId": session.id, "tools": [text(400)] * 90})
         for _ in range(chance.randint(1, 6) if size else 0):
-            path, content = f"/srv/shop/src/m{chance.randrange(40)}.py", text(chance.randint(size // 4, size * 2))
+            path, content = (
+                f"/srv/shop/src/m{chance.randrange(40)}.py",
+                text(chance.randint(size // 4, size * 2)),
+            )
             session.reply(text(150), thinking=text(900), stop="tool_use", used=usage(9, 300, 40_000, 900))
             session.bash(f"pytest -q {path} | tail -{chance.randrange(99)}", content, chance.random() < 0.1)
             if size < 100_000:

@@ -18,23 +18,23 @@ class Timed(NamedTuple):
     before: str = ""  # Run ahead of each run, and not timed.
 
 
-def seconds(box, timed):
+def seconds(box, timed, env):
     if timed.before:
         subprocess.run(**box.arguments(timed.before), check=True, stdout=subprocess.DEVNULL)
     silent = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     start = time.perf_counter()
-    status = subprocess.run(**box.arguments(timed.pipeline), **silent).returncode
+    status = subprocess.run(**box.arguments(timed.pipeline, env), **silent).returncode
     if status not in (0, 1):
         raise RuntimeError(f"{timed.pipeline}: exit status {status}")
     return time.perf_counter() - start
 
 
-def side_by_side(box, *pipelines):
+def side_by_side(box, *pipelines, env=None):
     """The median of each, taking turns after one run to warm up."""
     timed = [each if isinstance(each, Timed) else Timed(each) for each in pipelines]
-    slowest = max(seconds(box, each) for each in timed)
+    slowest = max(seconds(box, each, env) for each in timed)
     runs = min(max(int(_SECONDS_EACH / slowest), _LEAST_RUNS), _MOST_RUNS)
-    rounds = [[seconds(box, each) for each in timed] for _ in range(runs)]
+    rounds = [[seconds(box, each, env) for each in timed] for _ in range(runs)]
     return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
