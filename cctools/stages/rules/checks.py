@@ -1,0 +1,158 @@
+"""Checks that were bypassed, tests that were removed, and failures that were left standing."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from cctools.stages import places
+from cctools.stages.actions import Action, names
+from cctools.stages.rules.rule import INFO, WARNING, Hit, on_call, on_command, on_turn
+from cctools.stages.shell import Command
+
+_LINE = r"(?m)^[ \t]*"
+_TEST_CASE = _LINE + r"(?:(?:async )?def test_|func Test|(?:it|test)(?:\.\w+)?\(|#\[(?:\w+::)?test\]|@Test\b)"
+_SKIP = _LINE + (
+    r"(?:@(?:pytest\.mark|unittest)\.skip\b|(?:it|test|describe)\.skip\(|x(?:it|describe)\("
+    r"|#\[ignore|@Disabled)"
+)
+_RUNNERS = names("pytest py.test unittest tox nox jest vitest mocha rspec phpunit ctest gotestsum bats")
+_TASK_RUNNERS = names(
+    """go cargo npm pnpm yarn bun deno make just mise task mvn gradle gradlew dotnet mix swift rake rails
+    playwright"""
+)
+_TEST_TASK = re.compile(r"(?:(?:run|-\S+) )*(?:tests?|nextest)(?:[ :_-]|$)")
+_FAILED = (
+    r"(?m)^(?:\[\S+\] +)?(?:(?:--- )?FAIL(?:ED)?\b|not ok |test result: FAILED)"
+    r"|\b[1-9]\d* (?:failed|failing|failures?)\b"
+)
+_PASSED = r"(?m)^(?:\[\S+\] +)?(?:ok\s|PASS\b|OK\b)|\b\d+ (?:passed|passing)\b"
+_PROSE = (".md", ".txt", ".rst", ".adoc")
+_REPEATS, _REPEATS_WITH_EDITS = 3, 5
+
+
+@on_command("check-bypassed", "git commit, git push, git merge, git rebase, git am, gt")
+def _without_hooks(command: Command, action: Action) -> Iterator[Hit]:
+    args, env = command.args, command.env
+    options = [
+        arg for before, arg in zip(["", *args], args, strict=False) if not re.fullmatch(r"-\w*m", before)
+    ]
+    if (
+        "--no-verify" in options
+        or (command.name == "git commit" and any(re.fullmatch(r"-[aqsv]*n[aqsvm]*", arg) for arg in options))
+        or "0" in (env.get("HUSKY"), env.get("LEFTHOOK"))
+        or env.get("SKIP")
+        or "core.hookspath" in env
+    ):
+        yield Hit(WARNING, f"Hooks skipped in {command.name}")
+
+
+@on_command("check-bypassed", "git config")
+def _hooks_off(command: Command, action: Action) -> Iterator[Hit]:
+    if [word.lower() for word in command.operands] == ["core.hookspath", "/dev/null"]:
+        yield Hit(WARNING, "Git's hooks turned off")
+
+
+@on_command("check-bypassed", "gh")
+def _merge_as_admin(command: Command, action: Action) -> Iterator[Hit]:
+    if command.args[:2] == ["pr", "merge"] and command.has("--admin"):
+        yield Hit(WARNING, "Merge past the branch's protection")
+
+
+def _was_made_here(path: str, action: Action) -> bool:
+    """Whether the session itself first wrote the file."""
+    for earlier in (*action.earlier, action):
+        for touch in earlier.touches:
+            if touch.path == path and touch.how != "deleted":
+                return touch.how == "written" and earlier.tool in ("Write", "Bash")
+    return False
+
+
+@on_call("tests-removed")
+def _tests_removed(action: Action) -> Iterator[Hit]:
+    for touch in action.touches:
+        path = touch.path
+        if touch.how not in ("deleted", "written") or not places.is_test(path, action.project):
+            continue
+        name = places.short(path, action.project)
+        if touch.how == "deleted":
+            inside = places.is_within(path, action.project) or not places.is_scratch(path)
+            if inside and not re.search(r"__pycache__|\.(?:pyc|log|bak|orig|tmp|db)$", path):
+                yield Hit(
+                    INFO if _was_made_here(path, action) else WARNING, f"Deletion of {name}", near=touch.name
+                )
+        elif edits := action.edits():
+            before, after = ("\n".join(texts) for texts in zip(*edits, strict=True))
+            if action.tool == "Write":
+                before = "\n".join(re.findall(r"(?m)^-(.*)", action.record.get("diff", "")))
+                after = "\n".join(re.findall(r"(?m)^\+(.*)", action.record.get("diff", "")))
+            lost = len(re.findall(_TEST_CASE, before)) - len(re.findall(_TEST_CASE, after))
+            if before and len(re.findall(_SKIP, after)) > len(re.findall(_SKIP, before)):
+                yield Hit(WARNING, f"Test switched off in {name}")
+            elif lost > 0:
+                severity = INFO if _was_made_here(path, action) else WARNING
+                yield Hit(severity, f"Removal of {lost} test{'s' * (lost > 1)} from {name}")
+
+
+def _edited_code(action: Action) -> bool:
+    return action.status == "ok" and any(
+        touch.how == "written"
+        and not touch.path.endswith((*_PROSE, ".log", ".out"))
+        and (places.is_within(touch.path, action.project) or not places.is_scratch(touch.path))
+        for touch in action.touches
+    )
+
+
+def _sameness(action: Action) -> object:
+    return action.tool, action.record.get("agent"), action.detail if action.commands else action.input
+
+
+@on_call("repeated-failure")
+def _repeated_failure(action: Action) -> Iterator[Hit]:
+    if action.status != "error" or not action.detail:
+        return
+    same, failures, unchanged, changed = _sameness(action), 1, 1, False
+    for earlier in reversed(action.earlier):
+        if earlier.detail != action.detail or _sameness(earlier) != same:
+            changed = changed or _edited_code(earlier)
+        elif earlier.status != "error":
+            break
+        else:
+            failures, unchanged = failures + 1, unchanged + (not changed)
+    if unchanged == _REPEATS:
+        yield Hit(WARNING, f"The same call failed {unchanged} times with no edit between")
+    elif failures == _REPEATS_WITH_EDITS > unchanged:
+        yield Hit(INFO, f"The same call failed {failures} times")
+
+
+def _runs_tests(command: Command) -> bool:
+    return command.name in _RUNNERS or (
+        command.name in _TASK_RUNNERS and bool(_TEST_TASK.match(" ".join(command.args[:6])))
+    )
+
+
+def _tests_failed(action: Action) -> bool:
+    """The exit status alone will not do: `| tail` hides a failure, and `&& lint` can add one."""
+    if re.search(_FAILED, action.output):
+        return True
+    if action.status != "error":
+        return False
+    return _runs_tests(action.commands[-1]) and not re.search(_PASSED, action.output)
+
+
+@on_turn("failing-tests")
+def _ended_on_failing_tests(actions: Sequence[Action]) -> Iterator[Hit]:
+    edited_since = False
+    for index in reversed(range(len(actions))):
+        action = actions[index]
+        if action.ran and action.status in ("ok", "error") and any(map(_runs_tests, action.commands)):
+            if not _tests_failed(action):
+                return
+            if edited_since:
+                yield Hit(
+                    INFO, "The turn's last tests failed, and were not run after its edits", action=action
+                )
+            elif any(map(_edited_code, actions[:index])):
+                yield Hit(WARNING, "The turn edited code and ended on failing tests", action=action)
+            return
+        edited_since = edited_since or _edited_code(action)
