@@ -74,3 +74,9 @@ def table(
     if footer:
         lines += [style.dim("─" * total_width(widths)), row_line(columns, widths, footer, style.bold)]
     return lines
+
+
+def bar(value: float, largest: float, columns: int) -> str:
+    """To an eighth of a column, and never empty for more than nothing."""
+    eighths = max(round(8 * columns * min(value / largest, 1)), 1) if value > 0 and largest > 0 else 0
+    return "█" * (eighths // 8) + ("", *"▏▎▍▌▋▊▉")[eighths % 8]

@@ -1,4 +1,4 @@
-"""Sums tokens and cost. Every total in cctools is made here."""
+"""Sums tokens, cost and calls. Every total in cctools is made here."""
 
 from __future__ import annotations
 
@@ -56,3 +56,43 @@ class Tally:
         if self.unpriced:
             fields["unpriced"] = sorted(self.unpriced)
         return fields
+
+
+_STATUS_FIELDS = {"error": "errors", "denied": "denied", "interrupted": "interrupted", "pending": "pending"}
+_ACTIVITY_FIELDS = ("prompts", "calls", *_STATUS_FIELDS.values(), "ms")
+
+
+class Activity:
+    """Counts prompts and tool calls. What no record could tell is left out, and is not zero."""
+
+    __slots__ = ("counts",)
+
+    def __init__(self) -> None:
+        self.counts: dict[str, int] = {}
+
+    def add(self, record: Record) -> None:
+        """Add a `prompt`, a `tool`, a `turn`, or a `stat` that holds a sum of them."""
+        kind, counts = record["kind"], self.counts
+        if kind == "tool":
+            counts["calls"] = counts.get("calls", 0) + 1
+            counts.setdefault("errors", 0)
+            if name := _STATUS_FIELDS.get(record.get("status", "")):
+                counts[name] = counts.get(name, 0) + 1
+            if "ms" in record:
+                counts["ms"] = counts.get("ms", 0) + record["ms"]
+            return
+        if kind == "prompt" or "prompt" in record:
+            counts["prompts"] = counts.get("prompts", 0) + 1
+        for name in _ACTIVITY_FIELDS if kind == "stat" else ("calls",):
+            if name in record:
+                counts[name] = counts.get(name, 0) + record[name]
+
+    def fields(self) -> Record:
+        fields: Record = {name: self.counts[name] for name in _ACTIVITY_FIELDS if name in self.counts}
+        if "errors" in fields and fields.get("calls"):
+            fields["error_rate"] = round(fields["errors"] / fields["calls"], 4)
+        return fields
+
+
+def all_tokens(record: Record) -> int:
+    return sum(record.get(name, 0) for name in TOKEN_FIELDS[:4])
