@@ -17,7 +17,18 @@ Record = dict[str, "Any"]
 Stage = Callable[[Iterable[Record]], Iterator[Record]]
 
 CONVERSATION_KINDS = ("prompt", "reply", "thinking", "call", "result", "usage", "note")
-KINDS = ("session", "title", *CONVERSATION_KINDS, "turn", "tool", "file", "stat", "finding")
+KINDS = (
+    "session",
+    "title",
+    *CONVERSATION_KINDS,
+    "turn",
+    "tool",
+    "file",
+    "stat",
+    "finding",
+    "backup",
+    "transfer",
+)
 
 # {"kind": IDLE, "waited": seconds} tells stages that live input has paused. It is never written.
 IDLE = "idle"
@@ -34,10 +45,12 @@ COUNT_FIELDS = (*TOKEN_FIELDS, "web_searches")
 
 _FIELDS_BY_TYPE: dict[tuple[type, ...], str] = {
     (str,): """kind ts session project branch cwd agent parent id text model tool detail status diff topic
+        action from_session from_project from_path undo
         launched path title start end since until resume speed region service_tier prompt reply
         by day week month hour block severity rule evidence call""",
     (int,): """turn ms added removed index prompts messages calls agents requests web_searches latency_ms
-        input_tokens output_tokens cache_read_tokens cache_write_tokens cache_write_1h_tokens""",
+        input_tokens output_tokens cache_read_tokens cache_write_tokens cache_write_1h_tokens
+        copied bytes versions""",
     (float, int): "cost_usd",
     (bool,): "live context total continued headless redacted archived",
     (dict,): "input tools",

@@ -72,6 +72,7 @@ class Conversation:
         self.numbered = True  # False if the start was not read, so that turns cannot be counted.
         self.needs_every_line = needs.placed  # Set while picked lines would not be enough.
         self.continued_in = ""
+        self.archived = False
         self.follows_moves = False  # True if `project` could not be looked up ahead.
         self._irregular = False
         self._usage_only = needs.usage_only
@@ -158,6 +159,7 @@ class Conversation:
                 "turn": self.numbered and (thread.turn or 1),
                 "agent": thread.agent,
                 "parent": thread.parent,
+                "archived": self.archived,
             }
             thread.place_key, thread.place = key, {name: value for name, value in place.items() if value}
         return thread.place

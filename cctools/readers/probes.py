@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 
 from stringzilla import find
 
@@ -212,11 +212,12 @@ def _first_reply(path: str) -> str:
     return next((prompt_title(reply["text"]) for reply in replies), "")
 
 
-def title_of(path: str, version: str) -> str:
-    """The person's latest title, else the latest generated one, else a summary, else the first prompt."""
-    best = (0, "")
+def title_of(paths: list[str], version: str) -> str:
+    """The person's latest title, else the latest generated one, else a summary, else the first prompt.
+    `paths` are the versions of one file, oldest first."""
+    best, path = (0, ""), paths[0]
     summaries: dict[str, str] = {}
-    for data in file_chunks(path):
+    for data in chain.from_iterable(map(file_chunks, paths)):
         # The same title is written again and again.
         lines = [data[start:end] for start, end in lines_with(data, exact(b'-title"'))]
         for line in reversed(dict.fromkeys(reversed(lines))):

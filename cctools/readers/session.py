@@ -28,6 +28,9 @@ class Session:
         self.main = main  # Empty if only sub-agents' files are left.
         self.agents = list(agents)
         self.sides = list(sides)  # The folders that hold subagents/ and tool-results/.
+        # By a file's name, its former versions that hold rows which it has lost, oldest first.
+        self.earlier: dict[str, list[str]] = {}
+        self.archived = False  # Only cc-backup's archive has it.
         self.project = self.start = self.end = self.origin = self.version = ""
         self.since = self.until = ""  # The range that a `session` record was selected with.
         self.size = 0
@@ -38,7 +41,12 @@ class Session:
 
     @property
     def files(self) -> list[str]:
-        return [self.main, *self.agents] if self.main else self.agents
+        files = [self.main, *self.agents] if self.main else self.agents
+        return [*files, *chain(*self.earlier.values())] if self.earlier else files
+
+    def versions(self, path: str) -> list[str]:
+        """What is read for one of its files: the earlier versions, then the file."""
+        return [*self.earlier.get(os.path.basename(path), ()), path] if self.earlier else [path]
 
     def copy(self, **changes: object) -> Session:
         copy = Session(self.id)
@@ -55,20 +63,23 @@ class Session:
         return self.end
 
     def title_record(self) -> Record:
-        titles = (probes.title_of(path, self.version) for path in ([self.main] if self.main else self.agents))
+        paths = [self.main] if self.main else self.agents
+        titles = (probes.title_of(self.versions(path), self.version) for path in paths)
         try:
             # Version 2.0 starts every session with sub-agents whose whole task is this word.
             title = next((title for title in titles if title and title != "Warmup"), "")
         except OSError:
             title = ""
         place = {"ts": self.start, "session": self.id, "project": self.project}
-        return without_empty({"kind": "title", **place, "text": title, "path": self.path})
+        own = {"text": title, "path": self.path, "archived": self.archived or None}
+        return without_empty({"kind": "title", **place, **own})
 
 
 class _File:
-    def __init__(self, path: str, thread: Thread | None, report: Report) -> None:
+    def __init__(self, path: str, thread: Thread | None, report: Report, session: Session) -> None:
         self.cursor = Cursor(path, report)
         self.parser = RowParser(path, report)
+        self.earlier = session.versions(path)[:-1]  # Those still to be read.
         self.thread = thread
 
 
@@ -87,6 +98,7 @@ class SessionReader:
         self.limits: dict[str, int] | None = None  # Where to stop in each file, by its name.
         self.rewritten = False  # A file was replaced, and is being read again.
         self.conversation = Conversation(session.id, session.project, needs, session.sides, self._agent_ids)
+        self.conversation.archived = session.archived
 
     def records(self) -> Iterator[Record]:
         """The whole session."""
@@ -117,6 +129,7 @@ class SessionReader:
             self._main.cursor = Cursor(self.session.main, self._report, offset)
             self._main.parser = RowParser(self.session.main, self._report, lines_known=False)
             self._main.parser.started = True
+            self._main.earlier = []
         self.conversation.numbered = False
 
     def skim_to(self, offset: int) -> Iterator[Record]:
@@ -129,7 +142,7 @@ class SessionReader:
         """Take note of new files, and of where `/cd` has moved the known ones."""
         session = self.session
         if session.main:
-            self._main = self._main or _File(session.main, None, self._report)
+            self._main = self._main or _File(session.main, None, self._report, session)
             self._main.cursor.path = session.main
         for path in session.agents:
             name = os.path.basename(path)
@@ -145,7 +158,8 @@ class SessionReader:
         thread = self.conversation.agent_thread(agent.id, agent.parent)
         if not self._live or not agent.parent:
             thread.turn = turn
-        file = self._started[os.path.basename(agent.path)] = _File(agent.path, thread, self._report)
+        file = _File(agent.path, thread, self._report, self.session)
+        self._started[os.path.basename(agent.path)] = file
         yield from self._read(file)
 
     def _read(self, file: _File) -> Iterator[Record]:
@@ -170,6 +184,9 @@ class SessionReader:
     def _batches(self, file: _File, needs: Needs, limit: int | None) -> Iterator[list[Record]]:
         cursor, conversation = file.cursor, self.conversation
         size = _SEARCHED_BYTES if needs.needle else CHUNK_BYTES
+        while file.earlier:
+            earlier = _File(file.earlier.pop(0), file.thread, self._report, Session(""))
+            yield from self._batches(earlier, needs, None)
         try:
             if self._live and cursor.was_rewritten():
                 file.parser = RowParser(cursor.path, self._report)

@@ -14,6 +14,7 @@ from cctools.render.view import View
 _VIEWS = {
     **dict.fromkeys(("title", *CONVERSATION_KINDS), "conversation.ConversationView"),
     "session": "sessions.SessionsView",
+    **dict.fromkeys(("backup", "transfer"), "transfers.TransfersView"),
     "turn": "turns.TurnsView",
     "stat": "stats.StatsView",
     "finding": "findings.FindingsView",

@@ -50,6 +50,7 @@ class Summary:
                 "messages": self.counts["prompt"] + self.counts["reply"],
                 "calls": self.counts["call"],
                 **self.tally.fields(),
+                "archived": self.title.get("archived"),
                 "redacted": self.title.get("redacted"),
             }
         )
