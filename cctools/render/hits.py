@@ -18,7 +18,7 @@ _PLACES = {"prompt": "User", "reply": "Assistant", "thinking": "Thinking", "turn
 Spans = list[tuple[int, int]]
 
 
-def _spans_by_field(record: Record) -> dict[str, Spans]:
+def spans_by_field(record: Record) -> dict[str, Spans]:
     spans: dict[str, Spans] = {}
     for match in record.get("matches", ()):
         if isinstance(match, dict) and type(match.get("start")) is type(match.get("end")) is int:
@@ -72,7 +72,7 @@ def matching_lines(text: str, spans: Spans, style: Style, room: int) -> list[str
     return shown
 
 
-def _place(record: Record) -> str:
+def place_of(record: Record) -> str:
     kind = record["kind"]
     if kind in ("call", "result", "tool"):
         place = calls.tool_name(record) + {"call": " input", "result": " output"}.get(kind, "")
@@ -89,7 +89,7 @@ class HitsView(View):
         self._started = False
 
     def add(self, record: Record) -> list[str]:
-        style, spans = self.style, _spans_by_field(record)
+        style, spans = self.style, spans_by_field(record)
         if spans:
             self._hits += 1
             self._matches += sum(map(len, spans.values()))
@@ -124,7 +124,7 @@ class HitsView(View):
         when, session = words.moment(record.get("ts", "")), words.short_id(record)
         turn = f"turn {record['turn']}" if "turn" in record else ""
         room = style.line_width - len(when + session + turn) - 8
-        place = cut(_place(record), max(room - 10, 10))
+        place = cut(place_of(record), max(room - 10, 10))
         project = cut(words.project_name(record), max(room - width(place), 8))
         parts = [
             (when, style.dim),
