@@ -4,7 +4,7 @@ import json
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from tests.transcripts import Transcript, usage
+from tests.transcripts import Transcript, line_of, usage
 
 _CLIENT = """\
 import httpx
@@ -79,6 +79,21 @@ def _translation(session):
     session.reply("`ja/index.md` を作成しました。", used=usage(1200, 540, read=18_000, write=5200))
 
 
+def _audit_log(session):
+    """As cc-hook would have logged the session's main line."""
+    blocks = [(row, row["message"]["content"][0]) for row in session.rows if "message" in row]
+    blocks = [(row, block) for row, block in blocks if isinstance(block, dict)]
+    calls = {block["id"]: block for _, block in blocks if block["type"] == "tool_use"}
+    for row, result in ((row, block) for row, block in blocks if block["type"] == "tool_result"):
+        call, ts = calls[result["tool_use_id"]], row["timestamp"][:19] + "Z"
+        status = "denied" if "toolDenialKind" in row else "error" if result["is_error"] else "ok"
+        detail = next(iter(call["input"].values()))
+        line = {"ts": ts, "session": session.id, "tool": call["name"], "detail": detail}
+        (folder := Path(session.config, "session-logs")).mkdir(exist_ok=True)
+        with (folder / f"{ts[:10]}.jsonl").open("ab") as log:
+            log.write(line_of(line | {"cwd": session.cwd, "status": status, "id": call["id"]}))
+
+
 def write_sample(config, home):
     """Returns the sessions, newest first. Their projects are folders below `home`."""
     now, sessions = datetime.now(UTC), []
@@ -91,6 +106,7 @@ def write_sample(config, home):
         project.mkdir(parents=True, exist_ok=True)
         sessions.append(Transcript(config, str(project), id, now - timedelta(minutes=minutes), branch))
         story(sessions[-1])
+        _audit_log(sessions[-1])
     with Path(config, "history.jsonl").open("w") as log:
         for session in reversed(sessions):
             first = session.rows[0]

@@ -29,6 +29,8 @@ def status_of(row: Row, block: Row, text: str) -> str:
         return "ok"
     if row.get("toolCallEnded") == "stopped_during_run" or "[Request interrupted by user" in text[:80]:
         return "interrupted"
+    if row.get("toolDenialKind") == "interrupted":  # Written on resuming after the client was killed.
+        return "interrupted"
     if row.get("toolDenialKind") or re.match(_DENIALS, text.removeprefix("<tool_use_error>")):
         return "denied"
     return "error"
