@@ -393,6 +393,11 @@ class Conversation:
             if attachment.get("commandMode") == "task-notification":
                 flags["origin"] = {"kind": "task-notification"}
             self._said(row | flags, thread, attachment.get("prompt"))
+        elif self._wants_contents and type(attachment) is dict:
+            path = text_of(attachment.get("filename"))
+            if path and attachment.get("type") == "edited_text_file":
+                self._note(row, thread, "file_changed", path)
+                self.out[-1]["excerpt"] = text_of(attachment.get("snippet"))
 
     def _progress(self, row: Row, thread: Thread) -> None:
         """Stands in for a sub-agent's file, if that is missing."""

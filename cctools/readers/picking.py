@@ -103,12 +103,13 @@ def usage_lines(data: bytes, start: int, held: Callable[[], tuple[bytes, bytes]]
             reply_id, usage = held()
 
 
-def conversation_lines(data: bytes) -> Iterator[Span]:
+def conversation_lines(data: bytes, contents: bool = False) -> Iterator[Span]:
     """All but the lines that look whole and are surely bookkeeping, which can be nine tenths of a file."""
     start, size = 0, len(data)
+    words = (*_ROW_WORDS, b'"edited_text_file"') if contents else _ROW_WORDS
     while start < size:
         end = find(data, b"\n", start) + 1 or size
-        for word in _ROW_WORDS:
+        for word in words:
             if find(data, word, start, end) >= 0:
                 yield start, end
                 break

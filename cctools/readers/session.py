@@ -211,7 +211,11 @@ class SessionReader:
         if needs.unfiltered:
             spans = all_lines(data)
         else:
-            spans = conversation_lines(data) if needs.every_row else self._picked(file, data, needs)
+            spans = (
+                conversation_lines(data, needs.contents)
+                if needs.every_row
+                else self._picked(file, data, needs)
+            )
         for row in file.parser.rows(spans):
             try:
                 feed(row, thread)
