@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable, Iterator
 
 from cctools.cli import flags, runtime, wiring
 from cctools.problems import NotFound
 from cctools.readers.picking import Needs
+from cctools.records import Record
 from cctools.stages.select import of_kinds
 
 
@@ -23,6 +25,7 @@ def parser() -> flags.Parser:
     parser.add_argument(
         "--prompt-log", action="store_true", help="read history.jsonl, which outlives transcripts"
     )
+    parser.add_argument("--audit", action="store_true", help="read cc-hook's log of tool calls")
     flags.add_input(parser)
     flags.add_display(parser)
     return parser
@@ -38,10 +41,24 @@ def _prompt_logs(run: runtime.Run) -> list[str]:
 
 
 def command(run: runtime.Run) -> None:
+    sessions: tuple[str, ...] = ()
+    if run.args.audit:
+        from cctools.engine.audit_logs import audit_operands
+
+        since = wiring.selection_of(run).since
+        run.args.operands, sessions = audit_operands(run.args.operands, run.args.data_dir, since, run.report)
     if run.args.prompt_log:
         run.args.operands += _prompt_logs(run)
     source, kinds = wiring.source_of(run), wiring.kinds_of(run)
-    wrote = wiring.emit_stage(run, source, lambda records: of_kinds(records, kinds), Needs(kinds))
+
+    def wanted(records: Iterable[Record]) -> Iterator[Record]:
+        if sessions:
+            records = (record for record in records if record.get("session", "").startswith(sessions))
+        return of_kinds(records, kinds)
+
+    wrote = wiring.emit_stage(run, source, wanted, Needs(kinds))
+    if sessions and not wrote:
+        run.report.warn(f"the audit log has no such calls of {', '.join(sessions)}")
     if not wrote and not kinds:
         wiring.explain_nothing(run, source, "records")
 

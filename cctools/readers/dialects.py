@@ -9,7 +9,7 @@ from hashlib import blake2b
 
 from cctools.readers.conversation import text_of
 from cctools.readers.rows import Row
-from cctools.records import as_timestamp
+from cctools.records import as_timestamp, ms_before
 
 _RENAMED = {"session_id": "sessionId", "tool_use_result": "toolUseResult", "written_at": "timestamp"}
 _TOTALS = {
@@ -34,6 +34,18 @@ _AUDIT_KEYS = {
 def _flat_counts(usage: Row) -> dict[str, int]:
     flat = usage | (usage.get("cache_creation") or {}) | (usage.get("server_tool_use") or {})
     return {name: flat.get(name) or 0 for name in _TOTALS.values()}
+
+
+def _audited_input(row: Row) -> Row:
+    key, detail, path = _AUDIT_KEYS.get(row["tool"], "detail"), text_of(row.get("detail")), row.get("path")
+    if "id" not in row:  # session-log writes `PATTERN in PATH`, and `key=value` for what it does not know.
+        if key == "pattern" and " in " in detail:
+            detail, _, path = detail.rpartition(" in ")
+        elif key in ("detail", "url", "notebook_path") and (named := re.match(r"([a-z_]+)=", detail)):
+            key, detail = named[1], detail[named.end() :]
+    if path and key == "detail":
+        key = "query"  # Or the path would be taken for the call's detail.
+    return {name: value for name, value in ((key, detail), ("path", path)) if value}
 
 
 class Dialects:
@@ -128,21 +140,22 @@ class Dialects:
 
     def _audited(self, row: Row) -> list[Row]:
         """A line from cc-hook or session-log: a call and its outcome in one."""
-        uuid = self._made_id(row)
-        call_id, tool, detail = row.get("id") or uuid, row["tool"], row.get("detail")
-        place = {"sessionId": row.get("session"), "cwd": row.get("cwd"), "uuid": uuid}
+        call_id, tool = text_of(row.get("id")) or self._made_id(row), row["tool"]
+        place = {"sessionId": row.get("session"), "cwd": row.get("cwd"), "uuid": call_id}
         if row.get("agent"):
             place |= {"isSidechain": True, "agentId": row["agent"]}
-        tool_input = {_AUDIT_KEYS.get(tool, "detail"): detail} if detail else {}
-        call = {"type": "tool_use", "id": call_id, "name": tool, "input": tool_input}
+        call = {"type": "tool_use", "id": call_id, "name": tool, "input": _audited_input(row)}
         status = row.get("status") or ("error" if row.get("exit_code") else "ok")
         result = {"type": "tool_result", "tool_use_id": call_id, "is_error": status != "ok"}
+        if type(row.get("exit_code")) is int and row["exit_code"]:
+            result["content"] = f"Exit code {row['exit_code']}"
         marks = {
             "toolDenialKind": status == "denied",
             "toolUseResult": {"interrupted": status == "interrupted"},
         }
+        if (ts := as_timestamp(row["ts"])) and type(row.get("ms")) is int:
+            marks["timestamp"], ts = ts, ms_before(ts, max(0, row["ms"]))
         return [
-            place
-            | {"type": "assistant", "timestamp": as_timestamp(row["ts"]), "message": {"content": [call]}},
+            place | {"type": "assistant", "timestamp": ts, "message": {"content": [call]}},
             place | marks | {"type": "user", "message": {"content": [result]}},
         ]
