@@ -23,6 +23,7 @@ KINDS = (
     *CONVERSATION_KINDS,
     "turn",
     "tool",
+    "commit",
     "file",
     "stat",
     "finding",
@@ -45,19 +46,24 @@ COUNT_FIELDS = (*TOKEN_FIELDS, "web_searches")
 
 _FIELDS_BY_TYPE: dict[tuple[type, ...], str] = {
     (str,): """kind ts session project branch cwd agent parent id text model tool detail status diff topic
+        section keyword as_of author edited
         action from_session from_project from_path undo
         launched path title start end since until resume speed region service_tier prompt reply
         by day week month hour block severity rule evidence call""",
     (int,): """turn ms added removed index prompts messages calls agents requests web_searches latency_ms
         input_tokens output_tokens cache_read_tokens cache_write_tokens cache_write_1h_tokens
+        sessions replies errors denied interrupted pending wall_ms active_ms left_ms number session_tokens
+        latency_min_ms latency_mean_ms latency_p50_ms latency_p95_ms latency_max_ms
+        reads edits lines last_edit_lines
         copied bytes versions""",
-    (float, int): "cost_usd",
-    (bool,): "live context total continued headless redacted archived",
+    (float, int): """cost_usd session_cost_usd cost_per_hour_usd projected_cost_usd tokens_per_minute
+        messages_per_minute error_rate cache_hit_rate""",
+    (bool,): "large_edit live context total continued headless redacted archived",
     (dict,): "input tools",
-    (list,): "matches unpriced models",
+    (list,): "session_ids matches unpriced models",
 }
 FIELD_TYPES = {name: types for types, names in _FIELDS_BY_TYPE.items() for name in names.split()}
-TIME_FIELDS = ("ts", "start", "end", "since", "until")
+TIME_FIELDS = ("ts", "start", "end", "since", "until", "as_of", "edited")
 
 _from_iso = datetime.fromisoformat
 _MILLISECOND = timedelta(milliseconds=1)

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from cctools.records import Record, local_time
 from cctools.render.cells import one_line
+from cctools.stages.tally import all_tokens as all_tokens
 
 SEPARATOR = " · "
 
@@ -45,10 +46,6 @@ def cost(record: Record) -> str:
 def unpriced_note(record: Record) -> str:
     models = ", ".join(map(one_line, record.get("unpriced", ())))
     return models and f"Unpriced, so not in the cost: {models}"
-
-
-def all_tokens(record: Record) -> int:
-    return sum(record.get(f"{name}_tokens", 0) for name in ("input", "output", "cache_read", "cache_write"))
 
 
 def token_parts(record: Record) -> list[str]:
