@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 
 import pytest
 
@@ -47,6 +48,12 @@ def test_reads_like_the_clean_file(box, session, change):
     changed = box.run(PIPELINES)
     assert (changed.records, changed.err) == (clean.records, "")
     assert box.records(piped) == clean_piped
+
+
+def test_counts_written_as_text_still_count(box, session):
+    clean = box.records("cc-stats -a --by day")
+    session.path.write_bytes(re.sub(rb'(?<=_tokens":)\d+', rb'"\g<0>"', session.path.read_bytes()))
+    assert box.records("cc-stats -a --by day") == clean
 
 
 def test_a_torn_row_costs_only_itself(box, session):

@@ -92,10 +92,10 @@ def test_unreadable_files_and_loops_do_not_stop_the_others(box):
 @linux_only
 def test_memory_does_not_grow_with_a_file(box):
     session = box.session().exchange("Start")
-    for _ in range(150):
-        session.write("/srv/shop/a.txt", "x" * 300_000)
+    for _ in range(2000):
+        session.write("/srv/shop/a.txt", "x" * 30_000)
     for command in ("cc-cat", "cc-ls", "cc-turns", "cc-tail", "cc-grep Start", "cc-stats --by day"):
-        capped = f"(ulimit -d 45000; {command} {session.id}) | (ulimit -d 45000; cc-render) | wc -l"
+        capped = f"(ulimit -d 70000; {command} {session.id}) | (ulimit -d 70000; cc-render) | wc -l"
         assert int(box.run(capped).out) > 1
 
 

@@ -77,6 +77,7 @@ class Conversation:
         self._irregular = False
         self._usage_only = needs.usage_only
         self._wants_usage = needs.wants("usage")
+        self._wants_results = needs.wants("result")
         self._wants_contents = needs.contents
         self._side_folders = side_folders
         self._agent_files = agent_files
@@ -312,9 +313,9 @@ class Conversation:
             if detail := detail_of(tool_input):
                 record["detail"] = detail
             record["input"] = tool_input
-            if tool in tool_blocks.EDIT_TOOLS:
+            if tool in tool_blocks.EDIT_TOOLS and self._wants_results:
                 self._edits[call_id] = tool_input
-                if len(self._edits) > _MOST_OPEN_EDITS:  # Their results are not being read.
+                if len(self._edits) > _MOST_OPEN_EDITS:  # A search is passing over their results.
                     del self._edits[next(iter(self._edits))]
             elif tool in ("Task", "Agent"):
                 self._launches.setdefault(text_of(tool_input.get("prompt")), []).append(call_id)

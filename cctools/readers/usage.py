@@ -12,6 +12,8 @@ _IMPLAUSIBLE = 1 << 48
 
 
 def _count(value: object) -> int:
+    if type(value) is str and value.isdecimal():  # As some gateways write it.
+        value = float(value)
     return int(value) if isinstance(value, int | float) and 0 < value < _IMPLAUSIBLE else 0
 
 
