@@ -6,6 +6,7 @@ import os
 import re
 import stat
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import islice
 
 from cctools.engine import survey
@@ -23,18 +24,29 @@ class History:
     """The sessions in the config dirs, listed once and on demand."""
 
     def __init__(self, data_dirs: Sequence[str], report: Report, archive: bool = True) -> None:
-        self.data_dirs, self._report, self._archive = data_dirs, report, archive
+        self.data_dirs, self._report, self.with_archive = data_dirs, report, archive
         self._groups: list[Group] | None = None
 
     @property
     def place(self) -> str:
         return ", ".join(layout.config_dirs(self.data_dirs))
 
+    @cached_property
+    def archives(self) -> dict[str, str]:
+        """Those that are read with the history, each with its config dir."""
+        directories = layout.config_dirs(self.data_dirs) if self.with_archive else ()
+        return layout.archives_of(directories, self._report)
+
+    def home_of(self, session: Session) -> str:
+        """The config dir that takes a session in. For one from anywhere else, it is the first."""
+        root, directories = layout.config_dir_of(session.path), layout.config_dirs(self.data_dirs)
+        return root if root in directories else self.archives.get(root, directories[0])
+
     def groups(self) -> list[Group]:
         if self._groups is None:
-            self._groups = layout.groups_in(
-                layout.history_folders(self.data_dirs, self._report), self._report
-            )
+            folders = layout.history_folders(self.data_dirs, self._report, self.archives.values())
+            archived = layout.archive_folders(self.archives, self._report)
+            self._groups = layout.groups_in(folders, self._report, archived)
             if not self._groups:
                 self._report.warn(f"no sessions: looked in {self.place}")
         return self._groups
@@ -119,9 +131,14 @@ def open_references(references: list[Record], history: History, report: Report) 
     """The sessions that `session` records stand for, each with the range it was selected with."""
     paths = [ref["path"] for ref in references if "path" in ref and not ref.get("redacted")]
     ids = {ref.get("session") for ref in references}
-    groups = layout.groups_in(sorted({layout.project_folder_of(path) for path in paths}), report)
+    folders = {layout.project_folder_of(path) for path in paths}
+    roots = {layout.config_dir_of(path) for path in paths if history.with_archive} - {""}
+    archived = layout.archive_folders(layout.archives_of(sorted(roots), report), report)
     groups = [
-        group for group in groups if group.flat_agents or not ids.isdisjoint((*group.mains, *group.sides))
+        group
+        for group in layout.groups_in(sorted(folders), report, archived)
+        if not ids.isdisjoint((*group.mains, *group.sides))
+        or (group.flat_agents and os.path.dirname(group.flat_agents[0]) in folders)
     ]
     at_path = {path: session for session in survey.open_groups(groups, report) for path in session.files}
     sessions = []

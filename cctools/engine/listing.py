@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from itertools import islice
 
 from cctools.engine import survey
 from cctools.engine.batch import map_sessions
 from cctools.engine.source import Source
-from cctools.history import layout, recency
+from cctools.history import archive, layout, recency
 from cctools.history.live import running_clients
 from cctools.history.selection import Selection
 from cctools.history.sessions import oldest_first
-from cctools.problems import Report
+from cctools.problems import BadInput, Report
 from cctools.readers.picking import Needs
 from cctools.readers.session import Session, SessionReader
 from cctools.records import Record, without_empty
@@ -25,6 +26,18 @@ from cctools.stages.tally import Tally
 from cctools.stages.unique import Seen
 
 
+def _restore_from(place: str) -> tuple[str, str]:
+    """The config dir that an archive belongs to, and the flag that cc-backup needs to find it, if any."""
+    from shlex import quote
+
+    config = layout.default_config_dir()
+    with suppress(OSError, BadInput):
+        for directory in (config, *archive.sources_of(place)):
+            if archive.default_archive(directory) == place:
+                return directory, ""
+    return config, f" --from {quote(place)}"
+
+
 def resume_command(session: Session) -> str:
     from shlex import quote
 
@@ -33,8 +46,10 @@ def resume_command(session: Session) -> str:
         return ""
     if not config:  # The client only finds a session by its id inside a config dir.
         return f"cd {quote(session.project)} && claude --resume {quote(session.main)}"
+    config, flag = _restore_from(config) if session.archived else (config, "")
     variable = "" if config == layout.default_config_dir() else f"CLAUDE_CONFIG_DIR={quote(config)} "
-    return f"cd {quote(session.project)} && {variable}claude --resume {quote(session.id)}"
+    restore = f"{variable}cc-backup --restore {quote(session.id)}{flag} && " if session.archived else ""
+    return f"{restore}cd {quote(session.project)} && {variable}claude --resume {quote(session.id)}"
 
 
 def session_records(source: Source, sessions: list[Session], indexes: dict[str, int]) -> Iterator[Record]:

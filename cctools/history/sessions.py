@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from itertools import pairwise
 
-from cctools.history import layout
+from cctools.history import archive, layout
 from cctools.history.layout import Group
 from cctools.problems import BadInput, Report
 from cctools.readers import probes
@@ -31,6 +31,10 @@ def _head(path: str, report: Report) -> Head | None:
     return None
 
 
+def _first_head(session: Session, path: str, report: Report) -> Head | None:
+    return next(filter(None, (_head(version, report) for version in session.versions(path))), None)
+
+
 def _project(path: str, first_cwd: str) -> str:
     """The first working directory, unless the session has since moved to the folder it is in."""
     folder = os.path.basename(layout.project_folder_of(path))
@@ -45,16 +49,18 @@ def _project(path: str, first_cwd: str) -> str:
 def describe(session: Session, report: Report, head: Head | None = None) -> bool:
     """Fill in what the first rows say. False if the files hold no conversation."""
     path = session.main
-    if path and (head := head or _head(path, report)):
+    if path and (head := head or _first_head(session, path, report)):
         session.origin = head.origin
     else:
-        heads = [(found, path) for path in session.agents if (found := _head(path, report))]
+        heads = [(found, path) for path in session.agents if (found := _first_head(session, path, report))]
         if not heads:
             return False
         head, path = min(heads, key=lambda pair: pair[0].start)
-        session.main = ""
+        session.main, session.origin = "", head.origin
     session.start, session.version = head.start, head.field("version")
-    session.project = _project(path, head.cwd)
+    latest = _head(path, Report()) if session.earlier else None  # It may have been moved since.
+    session.project = _project(path, (latest or head).cwd)
+    session.archived = archive.is_archive(layout.config_dir_of(path))
     for path in session.files:
         with suppress(OSError):
             session.size += os.stat(path).st_size
@@ -66,11 +72,18 @@ def sessions_in(group: Group, report: Report) -> list[Session]:
     for name, sides in group.sides.items():
         session = found.setdefault(name, Session(name))
         session.sides = sides
-        session.agents = [path for side in sides for path in layout.agent_tree(side, report)[0]]
+        session.agents, copies = layout.agents_in(sides, report)
+        session.earlier = layout.earlier_versions(session.agents, copies)
+    for name, path in group.mains.items():
+        # A fork with no side folder may still refer to outputs in its original's, which is beside it.
+        found[name].sides = found[name].sides or [path[:-6]]
+        found[name].earlier |= layout.earlier_versions([path], group.copies)
     for path in sorted(group.flat_agents):
         if head := _head(path, report):
             name = head.field("sessionId") or os.path.basename(path)[:-6]
-            found.setdefault(name, Session(name)).agents.append(path)
+            session = found.setdefault(name, Session(name))
+            session.agents.append(path)
+            session.earlier |= layout.earlier_versions([path], group.copies)
     return [session for session in found.values() if describe(session, report)]
 
 

@@ -9,10 +9,11 @@ from cctools.render.table import GAP, Column, fitted_widths, row_line, table
 from cctools.render.view import TableView
 
 _WIDE = 130
+_MARKS = {"live": "●", "archived": "○"}
 
 
 def _index(session: Record) -> str:
-    return (f"@{session['index']}" if "index" in session else "") + (" ●" if session.get("live") else "")
+    return f"@{session['index']}" if "index" in session else ""
 
 
 class SessionsView(TableView):
@@ -24,12 +25,11 @@ class SessionsView(TableView):
             lines = self._narrow(sessions)
         else:
             lines = self._wide(sessions)
-        footer = ["● live"] if any(session.get("live") for session in sessions) else []
+        footer = [f"{mark} {name}" for name, mark in _MARKS.items() if any(s.get(name) for s in sessions)]
+        footer = ["  ".join(footer)] if footer else []
         newest = max(sessions, key=lambda session: session.get("end", ""), default={})
         if "resume" in newest and not style.full:  # Never wrapped or cut: it is there to be copied.
-            footer.append(
-                f"Resume {_index(newest).removesuffix(' ●') or words.short_id(newest)}: {_resume(newest)}"
-            )
+            footer.append(f"Resume {_index(newest) or words.short_id(newest)}: {_resume(newest)}")
         lines += ["", *map(style.dim, footer)] if footer else []
         for total in (row for row in rows if row["kind"] == "stat"):
             period = [f"{name} {words.moment(total[name])}" for name in ("since", "until") if name in total]
@@ -51,7 +51,8 @@ class SessionsView(TableView):
 
     @staticmethod
     def _lead(session: Record) -> list[str]:
-        return [_index(session), words.moment(session.get("end", "")), words.short_id(session)]
+        marks = "".join(f" {mark}" for name, mark in _MARKS.items() if session.get(name))
+        return [_index(session) + marks, words.moment(session.get("end", "")), words.short_id(session)]
 
     def _wide(self, sessions: list[Record]) -> list[str]:
         columns = [
