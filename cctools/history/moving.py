@@ -1,0 +1,217 @@
+"""Copies or moves one session, or one project's memory, to another project."""
+
+from __future__ import annotations
+
+import os
+import uuid
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from functools import cache, partial
+
+from cctools.history import archive, disk, layout, transfer
+from cctools.history.live import running_clients
+from cctools.history.transfer import Item, Refused
+from cctools.problems import Report
+from cctools.readers.rewriting import Rewrite, outputs_named
+from cctools.readers.session import Session
+from cctools.readers.versions import joined, lines_of
+
+# Copies' ids are made from this, so it must never change: a repeated copy would no longer find the first.
+_COPIES = uuid.UUID("5b0c6f0e-3d57-4a3b-9d0c-8f6e2a41c7d9")
+
+
+def is_within(path: str, folder: str) -> bool:
+    return (path + "/").startswith(folder.rstrip("/") + "/")
+
+
+def rebased(path: str, old: str, new: str) -> str:
+    return os.path.normpath(new.rstrip("/") + "/" + path[len(old) :].lstrip("/"))
+
+
+def folder_for(project: str, config_dir: str) -> str:
+    """Where the client looks for a project's sessions."""
+    name = os.environ.get("CLAUDE_CONFIG_DIR") and os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME")
+    if not name or config_dir != layout.default_config_dir() or "/" in name or name.startswith("."):
+        name = layout.folder_name(project)
+    return os.path.join(config_dir, "projects", name)
+
+
+def _settle(item: Item, grows: bool = False) -> bool:
+    """Decide what to do about a file that is already there. False for a clash."""
+    if item.is_new or (item.is_source and not item.in_place):
+        return True
+    found = disk.compare(item.content(), item.target)
+    # A transcript that an earlier run put there may have been resumed since, or its source may have.
+    item.to_write = found != "same" if item.in_place else grows and found == "shorter"
+    return item.to_write or found == "same" or (grows and found == "longer")
+
+
+def _remove(items: list[Item]) -> None:
+    for item in items:
+        item.check_source()
+    for item in items:
+        item.check_source()
+        os.unlink(item.source)
+
+
+class Outputs:
+    """A fork refers to the large outputs of the session it came from, and has no copy of them."""
+
+    def __init__(self, leaving: Collection[str]) -> None:
+        self._leaving = leaving
+        self.needed_in = cache(self._needed_in)
+
+    def _needed_in(self, folder: str) -> set[tuple[str, str]]:
+        """Those that the sessions which stay in `folder` refer to."""
+        needed: set[tuple[str, str]] = set()
+        for path in layout.scan_folder(folder, Report()).mains.values():
+            with suppress(OSError):
+                needed.update(outputs_named(path) if path not in self._leaving else ())
+        return needed
+
+
+class Move:
+    """A session on its way from the folder `old` to `new`, which are its project or lie above it."""
+
+    def __init__(
+        self, session: Session, old: str, new: str, config_dir: str, keep: bool, memory: bool
+    ) -> None:
+        """With `keep`, the source stays and the result is a fork. `memory`: project memory goes along."""
+        self.session, self.config_dir, self.keep = session, config_dir, keep
+        self.old, self.new, self._memory = old, new, memory
+        project = rebased(session.project, old, new)
+        name = os.fsencode(f"{session.id}\0{project}").hex()
+        new_id = str(uuid.uuid5(_COPIES, name)) if keep else session.id
+        self.source_folder, self.folder = (
+            layout.project_folder_of(session.path),
+            folder_for(project, config_dir),
+        )
+        self.side = os.path.join(self.folder, new_id)
+        self.result = Session(new_id, session.main and self.side + ".jsonl")
+        self.result.project = project
+        self.items: list[Item] = []
+        self.to_remove: list[Item] = []
+
+    @property
+    def is_needless(self) -> bool:
+        return self.session.project == self.result.project and transfer.is_same_place(
+            os.path.join(self.source_folder, "."), os.path.join(self.folder, ".")
+        )
+
+    def check_idle(self) -> None:
+        roots = {self.config_dir, layout.config_dir_of(self.session.path)}
+        writes = not self.items or any(item.to_write for item in self.items)
+        for pid, name in (client for root in roots for client in running_clients(root).items()):
+            if name == self.session.id or (name == self.result.id and self.items and writes):
+                which = "it" if name == self.session.id else "its copy"
+                raise Refused(f"{which} is live: quit its client (process {pid}) first")
+
+    def plan(self, archives: Collection[str], outputs: Outputs, report: Report) -> None:
+        """Find every file and every clash. Nothing is written."""
+        self.check_idle()
+        session, root = self.session, layout.config_dir_of(self.session.path)
+        sides, history = transfer.files_of(session, [root, self.config_dir, *archives], report)
+        borrowed = dict(self._borrowed())
+        rewrite = Rewrite(self._places(), (session.id, self.result.id), self.side, borrowed)
+
+        def transcript(path: str, target: str) -> Item:
+            # Where the client still has the file, that is what it would resume.
+            versions = session.versions(path) if session.archived else [path]
+            read = partial(joined, versions) if len(versions) > 1 else partial(lines_of, path)
+            marked = self.keep and session.main in (path, "")
+            return Item(path, target, lambda: rewrite.lines(read(), marked))
+
+        kept_in = os.path.join(self.config_dir, "file-history", self.result.id)
+        plain = [Item(path, os.path.join(kept_in, name)) for name, path in history.items()]
+        transcripts, shared = [], []
+        for name, paths in sides.items():
+            target = os.path.join(self.side, name)
+            path = next((p for p in paths if not transfer.is_same_place(p, target)), paths[0])
+            path = paths[0] if _is_archived(path, session) else path
+            if name.startswith("subagents/") and name.endswith(".jsonl"):
+                transcripts.append(transcript(path, target))
+            else:
+                plain.append(Item(path, target))
+                folder, _, file = name.partition("/")
+                if folder == "tool-results" and not self.keep:
+                    shared += [plain[-1]] * ((session.id, file) in outputs.needed_in(self.source_folder))
+        wanted = {f"tool-results/{name}": path for (_, name), path in borrowed.items()}
+        lent = [
+            Item(path, os.path.join(self.side, name)) for name, path in wanted.items() if name not in sides
+        ]
+        # Beside the session, a copy's sub-agents could meet the original's, which have the same names.
+        flat = os.path.join(self.side, "subagents") if self.keep else self.folder
+        for path in transfer.flat_agents(session):
+            transcripts.append(transcript(path, os.path.join(flat, os.path.basename(path))))
+        transcripts += [transcript(session.main, self.result.main)] if session.main else []
+        self.items = lent + plain + transcripts
+        for item in self.items:
+            if not _settle(item, grows=item in transcripts):
+                raise Refused(f"{item.target} is there already, and differs")
+        self.check_idle()
+        own = (item for item in plain + transcripts if not (self.keep or item.in_place or item in shared))
+        kept = tuple(os.path.join(place, "") for place in (*archives, root) if archive.is_archive(place))
+        self.to_remove = [
+            i for i in own if not i.source.startswith(kept) and not _is_archived(i.source, session)
+        ]
+
+    def carry_out(self, before_publishing: Callable[[], object], report: Report) -> None:
+        def last_check() -> None:
+            self.check_idle()
+            before_publishing()
+
+        transfer.put(self.items, last_check)
+        transfer.keep_fresh(os.path.join(self.config_dir, "file-history", self.result.id), report)
+        if self.to_remove:
+            self.check_idle()
+            _remove(self.to_remove)  # The transcript goes last, so that a second run finds what is left.
+            for side in self.session.sides:
+                if not archive.is_archive(layout.config_dir_of(side)):
+                    disk.prune(side)
+            if layout.config_dir_of(self.session.path):
+                with suppress(OSError):
+                    os.rmdir(self.source_folder)
+
+    def _places(self) -> dict[str, str]:
+        folder = os.path.join(self.config_dir, "projects", os.path.basename(self.source_folder))
+        places = {self.old: self.new} if self.old else {}
+        if self.old and is_within(self.config_dir, self.old):
+            places[self.config_dir] = self.config_dir  # It does not move with a home directory's sessions.
+        if self._memory:
+            places[os.path.join(folder, "memory")] = os.path.join(self.folder, "memory")
+        return places | dict.fromkeys([*self.session.sides, os.path.join(folder, self.session.id)], self.side)
+
+    def _borrowed(self) -> Iterator[tuple[tuple[str, str], str]]:
+        """Other sessions' outputs that this one refers to, wherever they are by now."""
+        named = outputs_named(self.session.main) if self.session.main else ()
+        for name, owner in {name: owner for owner, name in sorted(named) if owner != self.session.id}.items():
+            sides = (os.path.join(self.source_folder, owner), os.path.join(self.folder, owner), self.side)
+            paths = (os.path.join(side, "tool-results", name) for side in sides)
+            if path := next(
+                (path for path in paths if os.path.isfile(path) and not os.path.islink(path)), ""
+            ):
+                yield (owner, name), path
+
+
+def _is_archived(path: str, session: Session) -> bool:
+    sides = (side for side in session.sides if is_within(path, side))
+    return any(archive.is_archive(layout.config_dir_of(side)) for side in sides)
+
+
+def carry_memory(source: str, target: str, keep: bool, dry_run: bool, report: Report) -> list[Item]:
+    """Merge one project folder's `memory` into another's. Files that clash stay where they are."""
+    memory = os.path.join(source, "memory")
+    paths = sorted(entry.path for entry in disk.files_below(memory, report))
+    items = [Item(path, target + path[len(source) :]) for path in paths]
+    items = [item for item in items if not item.in_place]
+    clashes = [item for item in items if not _settle(item)]
+    if not dry_run:
+        transfer.put([item for item in items if item not in clashes])
+    if clashes:
+        more = f", and so do {len(clashes) - 1} more" if len(clashes) > 1 else ""
+        raise Refused(f"{clashes[0].target} differs from {clashes[0].source}{more}; merge them by hand")
+    staying = layout.scan_folder(source, report)
+    if items and not (keep or dry_run or staying.mains or staying.flat_agents):
+        _remove(items)
+        disk.prune(source)
+    return items
