@@ -18,6 +18,11 @@ _RUNNING_SECONDS = 600
 _MOST_WAITING_CALLS = 64
 
 
+def _label(launch: Record) -> str:
+    kind = launch.get("input", {}).get("subagent_type") or calls.tool_name(launch)
+    return f"{kind}: {launch.get('detail', '')}"
+
+
 class ConversationView(View):
     def __init__(self, style: Style) -> None:
         super().__init__(style)
@@ -43,9 +48,11 @@ class ConversationView(View):
             self._announce(record)
             if kind == "result":
                 self._result(record)
+            elif kind == "call":
+                self._call(record)
             else:
                 self._enter(record)
-                self._call(record) if kind == "call" else self._text(record)
+                self._text(record)
         elif record.get("topic") == "turn_end":
             self._show_waiting()
         return self._take()
@@ -124,8 +131,7 @@ class ConversationView(View):
         if agent and agent != inside:
             if launch:
                 self._shown_early[parent] = launch
-                kind = launch.get("input", {}).get("subagent_type") or calls.tool_name(launch)
-                self._labels[agent] = f"{kind}: {launch.get('detail', '')}"
+                self._labels[agent] = _label(launch)
                 self._heading("Assistant", launch.get("ts", ""))
             label = cut(
                 one_line(self._labels.get(agent) or f"Agent {agent}"),
@@ -178,6 +184,8 @@ class ConversationView(View):
     def _result(self, result: Record) -> None:
         call_id, self._results_come = result.get("id", ""), True
         call = self._waiting.pop(call_id, None) or self._shown_early.pop(call_id, {})
+        if call and "launched" in result:  # A background agent speaks after its call has ended.
+            self._labels[result["launched"]] = _label(call)
         if call_id in (parent for _, parent in self._branches if parent):
             self._show_waiting(keep=True)
             while self._branches[-1][1] != call_id:
