@@ -1,47 +1,98 @@
-"""Where the secrets in a text are."""
+"""Runs the rules: a search for each one's clue, and the rule only where its clue stands."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate
 
-Span = tuple[int, int, str]
+from stringzilla import find
 
-_NAME = r"(?i:password|passwd|secret|token|api_?key|secret_key|access_key)"
-_RULES = (
-    ("Anthropic key", ("sk-ant-",), r"(sk-ant-[\w-]{20,})"),
-    ("OpenAI key", ("sk-",), r"\b(sk-(?:proj-[\w-]{20,}|[A-Za-z0-9]{32,}))"),
-    ("GitHub token", ("ghp_", "gho_", "ghs_", "github_pat_"), r"((?:gh[pos]|github_pat)_\w{30,})"),
-    ("AWS key", ("akia", "asia"), r"\b(A[KS]IA[A-Z0-9]{16})\b"),
-    ("Google key", ("aiza",), r"(AIza[\w-]{35})"),
-    ("Slack token", ("xox",), r"(xox[a-z]-[\w-]{20,})"),
-    ("Stripe key", ("k_live_",), r"([sr]k_live_\w{16,})"),
-    ("JWT", ("eyj",), r"(?<![\w-])(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"),
-    ("private key", ("private key",), r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----\s*([\w+/=\s]{20,}[\w=])"),
-    ("authorization", ("bearer ", "basic "), r"(?i:authorization: *(?:bearer|basic)) ([\w.~+/=-]{8,})"),
-    ("URL password", ("://",), r"://[^\s:/@]*:([^\s/@\[$]+)@"),
-    (
-        "named secret",
-        ("passw", "secret", "token", "key"),
-        _NAME + r"""["']? ?[=:] ?["']?([\w+/!@#%^&*-]{8,})""",
-    ),
+from cctools.masking import assignments, commands, private_keys, tokens, web
+from cctools.masking.syntax import (
+    PLACEHOLDER,
+    PLACEHOLDER_START,
+    TERMINAL_CLUES,
+    TERMINAL_CODE,
+    Rule,
+    Span,
+    compiled,
 )
+
+Clued = Sequence[tuple[bytes, Rule]]
+
+
+def clued(rules: dict[str, Rule]) -> Clued:
+    return [(clue.encode(), rule) for clue, rule in rules.items()]
+
+
+# Where two rules find the same secret, the earlier one names its kind.
+RULES = clued(private_keys.RULES | tokens.RULES | web.RULES | commands.RULES | assignments.RULES)
 
 
 def find_secrets(text: str) -> Iterator[Span]:
     """The start, end and kind of each secret, in order and without overlaps."""
-    folded, position = text.lower(), 0
+    return iter(find_with(text, lambda plain: apply(RULES, plain)))
+
+
+def apply(rules: Clued, text: str) -> list[Span]:
+    spans: list[Span] = []
+    folded = text.encode("ascii", "replace").lower()  # A byte for each character, so that offsets agree.
+    for clue, rule in rules:
+        at = find(folded, clue)
+        while at >= 0:
+            at = find(folded, clue, max(rule(text, at, spans), at + 1))
+    return spans
+
+
+def find_with(text: str, finder: Callable[[str], list[Span]], given: Sequence[Span] = ()) -> list[Span]:
+    """What `finder` sees in the text as a terminal would show it, less the placeholders already there."""
+    spans = _through_codes(text, finder) if "[" in text and _has_codes(text) else finder(text)
+    if spans or given:
+        spans = _merged([*spans, *given])
+        if PLACEHOLDER_START in text:
+            spans = list(_around_placeholders(text, spans))
+    return spans
+
+
+def _has_codes(text: str) -> bool:
+    return "\x1b" in text or ("\\" in text and any(clue in text for clue in TERMINAL_CLUES))
+
+
+def _through_codes(text: str, finder: Callable[[str], list[Span]]) -> list[Span]:
+    """A colour may change in the middle of a token, or be all that parts it from the word before."""
+    pieces = compiled(f"({TERMINAL_CODE})").split(text)
+    ends = list(accumulate(map(len, pieces[::2])))
+    skipped = [0, *accumulate(map(len, pieces[1::2]))]
     spans = [
-        (*found.span(1), kind)
-        for kind, clues, pattern in _RULES
-        if any(clue in folded for clue in clues)
-        for found in re.finditer(pattern, text)
+        (start + skipped[bisect_right(ends, start)], end + skipped[bisect_right(ends, end - 1)], kind)
+        for start, end, kind in finder("".join(pieces[::2]))
     ]
-    for span in sorted(spans, key=lambda span: (span[0], -span[1])):
-        if span[0] >= position:
-            yield span
-            position = span[1]
+    parted = "".join(" " * len(piece) if index % 2 else piece for index, piece in enumerate(pieces))
+    return spans + apply(_SHAPES, parted)
 
 
-def is_named_secret(name: str, value: str) -> bool:
-    return len(value) >= 8 and not value.startswith("[") and bool(re.search(_NAME + "$", name))
+_SHAPES = clued(tokens.RULES)
+
+
+def _merged(spans: list[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for start, end, kind in sorted(spans, key=lambda span: span[0]):
+        if merged and start < merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]), merged[-1][2])
+        elif start < end:
+            merged.append((start, end, kind))
+    return merged
+
+
+def _around_placeholders(text: str, spans: Iterable[Span]) -> Iterator[Span]:
+    taken = [found.span() for found in compiled(PLACEHOLDER).finditer(text)]
+    ends = [end for _, end in taken]
+    for start, end, kind in spans:
+        index = bisect_right(ends, start)
+        while index < len(taken) and taken[index][0] < end:
+            if start < taken[index][0]:
+                yield start, taken[index][0], kind
+            start, index = ends[index], index + 1
+        if start < end:
+            yield start, end, kind

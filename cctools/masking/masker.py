@@ -4,63 +4,215 @@ from __future__ import annotations
 
 import os
 import re
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
 
-from cctools.masking.finding import find_secrets, is_named_secret
+import orjson
+
+from cctools.masking import private_keys
+from cctools.masking.fields import rebuilt
+from cctools.masking.finding import RULES, Clued, apply, clued, find_with
+from cctools.masking.syntax import TERMINAL_CODE, Span, compiled
+from cctools.masking.values import is_unusual
 from cctools.problems import UsageError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    Record = dict[str, Any]
+
+_OWN_PATTERN, _REPEAT = "pattern match", "repeated secret"
+_NOT_REMEMBERED = (_OWN_PATTERN, private_keys.KIND, "home directory", "e-mail address")
+_MOST_REMEMBERED = 100  # In each session. Every text is searched for each of them.
+_MOST_PASSES = 4
+_PLACEHOLDER_LENGTH = 19
+
+
+def _compile(pattern: str) -> re.Pattern[str]:
+    import warnings
+
+    try:
+        with warnings.catch_warnings(action="error"):  # Such as for [[:digit:]], which would match nothing.
+            return re.compile(pattern, re.MULTILINE)
+    except (re.error, OverflowError, RecursionError, Warning) as error:
+        raise UsageError(f"bad pattern {pattern!r}: {error}") from None
+
+
+def _essence(secret: str, kind: str) -> str:
+    """What is the same in every form of a secret: coloured, escaped, in a URL or in a folder's name."""
+    if "[" in secret:
+        secret = compiled(TERMINAL_CODE).sub("", secret)
+    if kind == private_keys.KIND:
+        return private_keys.essence(secret)
+    if "%" in secret:
+        from urllib.parse import unquote
+
+        secret = unquote(secret)
+    if kind == "home directory":
+        from cctools.masking.people import encoded
+
+        return encoded(secret)
+    return secret.replace("\\", "")
+
+
+def _moved(offset: int, spans: list[Span], is_end: bool) -> int:
+    """Where an offset lies once `spans` are placeholders. One inside a secret goes to its edge."""
+    count = (bisect_left if is_end else bisect_right)([span[not is_end] for span in spans], offset)
+    if is_end and count:
+        offset = max(offset, spans[count - 1][1])
+    elif not is_end and count < len(spans):
+        offset = min(offset, spans[count][0])
+    return offset + sum(_PLACEHOLDER_LENGTH - (end - start) for start, end, _ in spans[:count])
+
 
 class Masker:
-    """One run's masking. Make it before forking, so that workers give the same placeholders."""
+    """One run's masking. Make it before forking, so that workers give the same placeholders.
+
+    A secret that its name or place gave away is masked from then on wherever its session repeats it.
+    """
 
     def __init__(self, patterns: Sequence[str] = (), anonymize: bool = False, key: bytes = b"") -> None:
         """Runs with the same `key` give a secret the same placeholder. It must itself be secret."""
         self.counts: Counter[str] = Counter()
         self._key = key or os.urandom(16)
-        people = [r"(?<=/home/)\w+|(?<=/Users/)\w+|\b[\w.+-]{1,64}@[\w-]+\.[\w.-]+"] * anonymize
-        try:
-            self._patterns = [re.compile(pattern) for pattern in (*patterns, *people)]
-        except re.error as error:
-            raise UsageError(f"bad pattern: {error}") from None
+        self._patterns = list(map(_compile, patterns))
+        self._rules = RULES
+        if anonymize:
+            from cctools.masking.people import People
+
+            self._rules = [*RULES, *clued(People().rules)]
+        self._by_session: dict[str, dict[str, bytes]] = {}
+        self._known: dict[str, bytes] = {}  # The current session's secrets, each with its form in JSON.
+        self._learned = False
 
     def text(self, text: str) -> str:
-        pieces, position = [], 0
-        for start, end, kind in find_secrets(text):
-            pieces += [text[position:start], self._placeholder(text[start:end], kind)]
-            position = end
-        text = "".join(pieces) + text[position:]
-        for pattern in self._patterns:
-            text = pattern.sub(lambda found: found[0] and self._placeholder(found[0], "match"), text)
-        return text
+        return self._masked(text, self._rules, [], self.counts)[0]
 
-    def record(self, record: dict[str, Any]) -> dict[str, Any]:
-        masked: dict[str, Any] = self._value(record, "")
-        if masked != record:
-            masked.pop("matches", None)
-        if masked.get("kind") in ("session", "title"):
-            masked["redacted"] = True
-        return masked
+    def record(self, record: Record) -> Record:
+        """The record itself if nothing in it changes, else a copy."""
+        return self.records([record])[0]
+
+    def records(self, records: Sequence[Record], lines: Sequence[bytes] | None = None) -> list[Record]:
+        """Much faster than one by one. `lines` are the records as orjson writes them, if they are at hand."""
+        from cctools.masking.screening import rules_for
+
+        try:
+            lines = lines or list(map(orjson.dumps, records))
+        except TypeError:
+            return [self._record(record, None, self._rules) for record in records]
+        return list(map(self._record, records, lines, rules_for(lines, self._rules)))
 
     def summary(self) -> str:
-        kinds = ", ".join(f"{count} {kind}" for kind, count in self.counts.most_common())
-        return f"masked {kinds}" if kinds else "found no secrets to mask"
+        if not (total := self.counts.total()):
+            return "found nothing to mask"
+        ranked = sorted(self.counts.items(), key=lambda pair: (-pair[1], pair[0]))
+        return f"masked {total:,}: " + ", ".join(
+            f"{count:,} {_plural(kind, count)}" for kind, count in ranked
+        )
 
-    def _value(self, value: Any, name: str) -> Any:
-        if isinstance(value, str):
-            named = is_named_secret(name, value)
-            return self._placeholder(value, "named secret") if named else self.text(value)
-        if isinstance(value, dict):
-            return {self.text(key): self._value(item, key) for key, item in value.items()}
-        return [self._value(item, name) for item in value] if isinstance(value, list) else value
+    def _record(self, record: Record, line: bytes | None, rules: Clued) -> Record:
+        session = str(record.get("session"))
+        known = self._known = self._by_session.get(session) or {}
+        if (
+            rules
+            or self._patterns
+            or (known and (line is None or any(map(line.__contains__, known.values()))))
+        ):
+            record = self._every_field(record, rules)
+            if known:
+                self._by_session[session] = known
+        if record.get("kind") in ("session", "title"):
+            return record | {"redacted": True}
+        return record
+
+    def _every_field(self, record: Record, rules: Clued) -> Record:
+        counts: Counter[str] = Counter()
+        edits: dict[str, list[list[Span]]] = {}
+
+        def mask(text: str, path: str, given: list[Span]) -> str:
+            text, passes = self._masked(text, rules, given, counts)
+            if passes:
+                edits[path] = passes
+            return text
+
+        self._learned = False
+        masked = rebuilt(record, mask)
+        if self._learned:  # An earlier field may hold what a later one gave away.
+            counts.clear()
+            masked = rebuilt(record, mask)
+        if not counts:
+            return record
+        self.counts.update(counts)
+        if type(masked.get("matches")) is list:
+            masked["matches"] = [_moved_match(match, edits) for match in masked["matches"]]
+        return masked
+
+    def _masked(
+        self, text: str, rules: Clued, given: list[Span], counts: Counter[str]
+    ) -> tuple[str, list[list[Span]]]:
+        """The masked text, and what each pass replaced. A placeholder can bare the start of a token."""
+        passes: list[list[Span]] = []
+        while len(passes) < _MOST_PASSES:
+            if not (spans := find_with(text, lambda plain: self._find(plain, rules), given)):
+                break
+            pieces, position = [], 0
+            for start, end, kind in spans:
+                pieces += (text[position:start], self._placeholder(text[start:end], kind))
+                counts[kind] += 1
+                position = end
+            text, given = "".join(pieces) + text[position:], []
+            passes.append(spans)
+        return text, passes
+
+    def _find(self, text: str, rules: Clued) -> list[Span]:
+        spans = apply(rules, text)
+        for pattern in self._patterns:
+            spans += [(*found.span(), _OWN_PATTERN) for found in pattern.finditer(text) if found[0]]
+        for secret in self._known:
+            at = text.find(secret)
+            while at >= 0:
+                spans.append((at, at + len(secret), _REPEAT))
+                at = text.find(secret, at + len(secret))
+        return spans
 
     def _placeholder(self, secret: str, kind: str) -> str:
-        from hashlib import blake2s
+        from stringzilla import hmac_sha256
 
-        self.counts[kind] += 1
-        tag = blake2s(secret.encode(errors="replace"), key=self._key, digest_size=4).hexdigest()
-        return f"[REDACTED:{tag}]"
+        essence = _essence(secret, kind)
+        if kind not in _NOT_REMEMBERED:
+            self._remember(secret)
+            self._remember(essence)
+        return f"[REDACTED:{hmac_sha256(self._key, essence.encode(errors='replace')).hex()[:8]}]"
+
+    def _remember(self, secret: str) -> None:
+        if (
+            secret not in self._known
+            and 8 <= len(secret) <= 512
+            and is_unusual(secret)
+            and secret.isprintable()
+        ):
+            if len(self._known) == _MOST_REMEMBERED:
+                del self._known[next(iter(self._known))]
+            self._known[secret] = orjson.dumps(secret)[1:-1]
+            self._learned = True
+
+
+def _moved_match(match: Any, edits: dict[str, list[list[Span]]]) -> Any:
+    if not isinstance(match, dict) or not type(match.get("start")) is type(match.get("end")) is int:
+        return match
+    for spans in edits.get(str(match.get("field")), ()):
+        match = match | {
+            "start": _moved(match["start"], spans, False),
+            "end": _moved(match["end"], spans, True),
+        }
+    return match
+
+
+def _plural(kind: str, count: int) -> str:
+    if count == 1:
+        return kind
+    return (
+        kind[:-1] + "ies" if kind.endswith("ory") else kind + ("es" if kind.endswith(("ss", "ch")) else "s")
+    )
