@@ -28,6 +28,15 @@ def clued(rules: dict[str, Rule]) -> Clued:
 
 # Where two rules find the same secret, the earlier one names its kind.
 RULES = clued(private_keys.RULES | tokens.RULES | web.RULES | commands.RULES | assignments.RULES)
+# These are known only by what stands beside them.
+GUESSED_KINDS = (
+    "named secret",
+    "Authorization header",
+    "URL password",
+    "command-line password",
+    "cookie",
+    "signature",
+)
 
 
 def find_secrets(text: str) -> Iterator[Span]:

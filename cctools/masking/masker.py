@@ -157,7 +157,8 @@ class Masker:
         while len(passes) < _MOST_PASSES:
             if not (spans := find_with(text, lambda plain: self._find(plain, rules), given)):
                 break
-            pieces, position = [], 0
+            pieces: list[str] = []
+            position = 0
             for start, end, kind in spans:
                 pieces += (text[position:start], self._placeholder(text[start:end], kind))
                 counts[kind] += 1
