@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from cctools.masking import find_secrets
+from cctools.masking import GUESSED_KINDS, find_secrets
 from cctools.records import strings_in
 from cctools.stages import places
 from cctools.stages.actions import Action, Touch
@@ -23,8 +23,6 @@ _PLACEHOLDER = re.compile(
     r"(?i)example|your|sample|dummy|fake|placeholder|redacted|change_?me|xxxxx|\*\*\*|\.\.\.|[${<]"
 )
 _WORDS = re.compile(r"(?:(?:[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z]))[-_./ ]*+)++\d{0,4}")
-# The masker knows these only by what stands beside them.
-_GUESSED = ("named secret", "URL password", "authorization")
 
 
 def _is_missing(touch: Touch, action: Action) -> bool:
@@ -63,7 +61,7 @@ def secrets_in(text: str, where: str, before: str = "", made_up: bool = False) -
     """One hit for each kind of secret. Masking errs on the side of caution, but a finding must not."""
     kinds = set()
     for start, end, kind in find_secrets(text):
-        secret, guessed = text[start:end], kind in _GUESSED
+        secret, guessed = text[start:end], kind in GUESSED_KINDS
         if kind in kinds or secret in before or (len(secret) < 200 and _PLACEHOLDER.search(secret)):
             continue
         if guessed and _WORDS.fullmatch(secret):
