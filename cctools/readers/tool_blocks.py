@@ -13,6 +13,14 @@ from cctools.records import Record
 EDIT_TOOLS = frozenset(("Edit", "MultiEdit", "Write", "NotebookEdit"))
 PERSISTED = "<persisted-output>"
 
+# The client adjusts what a call asks for, and a person may amend it, so the outcome outranks the input.
+_CONTENTS = {
+    **dict.fromkeys(("originalFile", "originalFileContents", "original_file"), "original"),
+    **dict.fromkeys(("content", "updated_file"), "written"),
+    "oldString": "replaced",
+    "newString": "replacement",
+}
+
 _DENIALS = (
     r"The user doesn't want to (proceed|take this action)|User (rejected|chose to stay in plan mode)"
     r"|Claude requested permissions to |Permission (to use [\s\S]* has been|for this \w+( use)? was) denied"
@@ -70,9 +78,11 @@ def _diff_lines(tool: str, tool_input: Row, outcome: Row) -> list[str]:
         return [line for hunk in hunks for line in (header.format_map(hunk), *hunk["lines"])]
     # A new file has an empty patch, and a sub-agent's result may have no outcome at all.
     if tool == "Write":
-        return _compare(outcome.get("originalFile"), tool_input.get("content"))
+        return _compare(outcome.get("originalFile"), outcome.get("content", tool_input.get("content")))
     if tool == "NotebookEdit":
-        return _compare(outcome.get("old_source"), tool_input.get("new_source"))
+        mode = outcome.get("edit_mode") or tool_input.get("edit_mode")
+        old = "" if mode == "insert" else outcome.get("old_source")
+        return _compare(old, "" if mode == "delete" else tool_input.get("new_source"))
     lines = []
     for edit in tool_input.get("edits") or [tool_input]:
         changed = _compare(edit.get("old_string"), edit.get("new_string"))
@@ -89,7 +99,17 @@ def change_fields(tool: str, tool_input: Row, outcome: object) -> Record:
     return {"added": diff.count("\n+"), "removed": diff.count("\n-"), "diff": diff} if diff else {}
 
 
+def _read_fields(file: Row) -> Record:
+    content, first, total = file.get("content"), file.get("startLine"), file.get("totalLines")
+    if type(content) is not str or type(first) is not int or type(total) is not int:
+        return {}
+    return {"excerpt": content, "first_line": max(first, 1), "total_lines": total}
+
+
 def content_fields(tool: str, outcome: Row) -> Record:
-    """What the client recorded of a file's content. Bulky, so only read on request."""
-    original = outcome.get("originalFile")
-    return {"original": original} if tool in EDIT_TOOLS and type(original) is str else {}
+    """What the client recorded of a file's content. Bulky, so only read on request, and never written."""
+    if tool == "Read":
+        return _read_fields(outcome["file"]) if type(outcome.get("file")) is dict else {}
+    if tool not in EDIT_TOOLS:
+        return {}
+    return {ours: text for theirs, ours in _CONTENTS.items() if type(text := outcome.get(theirs)) is str}

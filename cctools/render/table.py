@@ -50,7 +50,7 @@ def total_width(widths: Sequence[int]) -> int:
     return sum(widths) + len(GAP) * (len(widths) - 1)
 
 
-def row_line(
+def padded_row(
     columns: Sequence[Column], widths: Sequence[int], row: Sequence[str], paint: Paint | None = None
 ) -> str:
     cells = []
@@ -59,7 +59,13 @@ def row_line(
         gap = pad("", size - width(cell))
         cell = (paint or column.paint)(cell)
         cells.append(gap + cell if column.right else cell + gap)
-    return GAP.join(cells).rstrip()
+    return GAP.join(cells)
+
+
+def row_line(
+    columns: Sequence[Column], widths: Sequence[int], row: Sequence[str], paint: Paint | None = None
+) -> str:
+    return padded_row(columns, widths, row, paint).rstrip()
 
 
 def table(

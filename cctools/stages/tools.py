@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
+from cctools.problems import UsageError
 from cctools.records import IDLE, QUIET_SECONDS, Record
+from cctools.stages.spans import SPAN
+from cctools.stages.tally import Tally
 
+STATUSES = ("ok", "error", "denied", "interrupted", "pending")
 _MOST_EARLY_RESULTS = 256
 
 
@@ -59,3 +64,76 @@ def joined(records: Iterable[Record]) -> Iterator[Record]:
 def tools(records: Iterable[Record]) -> Iterator[Record]:
     """A `tool` per call, as soon as it has ended. `tool` and `idle` records pass through."""
     return (record for record in joined(records) if record["kind"] in ("tool", IDLE))
+
+
+class ToolFilter:
+    """Which calls are wanted. Each condition that is given must hold."""
+
+    def __init__(
+        self, names: Sequence[str] = (), statuses: Sequence[str] = (), slower_than: float | None = None
+    ) -> None:
+        """`names` are globs, in any case. `slower_than` is in seconds."""
+        if unknown := [status for status in statuses if status not in STATUSES]:
+            raise UsageError(f"no such status: {unknown[0]!r}; there are {', '.join(STATUSES)}")
+        self._globs = tuple(name.lower() for name in names)
+        self._statuses, self._slower_than = statuses, slower_than
+        self.narrows = bool(names or statuses or slower_than is not None)
+        self.only_bash = set(self._globs) == {"bash"}
+
+    def admits(self, tool: Record) -> bool:
+        if self._statuses and tool.get("status") not in self._statuses:
+            return False
+        if self._slower_than is not None and tool.get("ms", 0) <= 1000 * self._slower_than:
+            return False
+        return not self._globs or _is_named(tool.get("tool", ""), self._globs)
+
+
+@lru_cache(maxsize=1024)
+def _is_named(tool: str, globs: tuple[str, ...]) -> bool:
+    from fnmatch import fnmatchcase
+
+    names = (
+        tool.lower(),
+        tool.lower().removeprefix("mcp__").replace("__", ":"),
+    )  # The second is what is shown.
+    return any(fnmatchcase(name, glob) for name in names for glob in globs)
+
+
+def _spent(tool: Record, tally: Tally | None) -> Record:
+    if tally:
+        tool["session_tokens"] = tally.fresh + tally.output + tally.read + tally.written
+        if tally.cost is not None and not tally.unpriced:
+            tool["session_cost_usd"] = round(tally.cost, 8)
+    return tool
+
+
+def wanted_tools(records: Iterable[Record], wanted: ToolFilter | None = None) -> Iterator[Record]:
+    """What cc-tools writes: each `tool` with its session's running totals, and Bash alone with numbers.
+
+    The latest waits for the next, so that a session's last one has its whole sum. Live, none waits."""
+    wanted = wanted or ToolFilter()
+    tallies: dict[object, Tally] = {}
+    numbers: dict[object, int] = {}
+    held: Record | None = None
+    live = False
+    for record in joined(records):
+        kind, session = record["kind"], record.get("session")
+        if kind == "usage":
+            if (tally := tallies.get(session)) is None:
+                tally = tallies[session] = Tally()
+            tally.add(record)
+        elif kind == "tool" and (not wanted.narrows or wanted.admits(record)):
+            if held:
+                yield _spent(held, tallies.get(held.get("session")))
+            if wanted.only_bash:
+                record["number"] = numbers[session] = numbers.get(session, 0) + 1
+            held = record
+        elif kind == IDLE:
+            live |= record["waited"] >= QUIET_SECONDS
+        if live and held:
+            yield _spent(held, tallies.get(held.get("session")))
+            held = None
+        if kind in (IDLE, SPAN, "commit"):
+            yield record
+    if held:
+        yield _spent(held, tallies.get(held.get("session")))

@@ -1,0 +1,51 @@
+"""cc-tools: a record per tool call, joined to its result."""
+
+from __future__ import annotations
+
+import argparse
+
+from cctools.cli import durations, flags, runtime, wiring
+from cctools.engine.calls import call_needs, tool_calls
+from cctools.stages.tools import STATUSES, ToolFilter, wanted_tools
+
+
+def _listed(text: str) -> list[str]:
+    if not all(words := [word.strip() for word in text.split(",")]):
+        raise argparse.ArgumentTypeError(f"{text!r} has an empty name")
+    return words
+
+
+def parser() -> flags.Parser:
+    parser = flags.Parser(
+        "cc-tools",
+        "[OPTION]... [SESSION]...",
+        "Write each tool call with its result, status and duration.",
+        """cc-tools --since 12h --errors
+        cc-tools @0 --tool Bash
+        cc-tools @0 --commits | cc-render --flow
+        cc-tail -f | cc-tools --slower-than 10s""",
+    )
+    add = parser.add_argument
+    add("--tool", metavar="NAME,...", type=_listed, action="extend", help="only these: Bash,Edit or 'mcp__*'")
+    add("--status", metavar="S,...", type=_listed, action="extend", help=", ".join(STATUSES))
+    add("--errors", action="append_const", dest="status", const="error", help="same as --status error")
+    add("--slower-than", metavar="DURATION", type=durations.seconds, help="only calls that took longer")
+    add("--commits", action="store_true", help="add the git commits made during the sessions")
+    flags.add_input(parser)
+    flags.add_display(parser)
+    return parser
+
+
+def command(run: runtime.Run) -> None:
+    args = run.args
+    wanted, source = ToolFilter(args.tool or (), args.status or (), args.slower_than), wiring.source_of(run)
+    if args.commits:
+        wrote = wiring.emit(run, tool_calls(source, wanted, commits=True))
+    else:
+        wrote = wiring.emit_stage(run, source, lambda records: wanted_tools(records, wanted), call_needs())
+    if not wrote:
+        wiring.explain_nothing(run, source, "such tool calls" if wanted.narrows else "tool calls")
+
+
+def main() -> None:
+    runtime.main(parser(), command)

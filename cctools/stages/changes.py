@@ -1,0 +1,67 @@
+"""The calls that concern one file, across sessions and in the order they took effect."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+
+from cctools.problems import UsageError
+from cctools.records import Record, ms_before
+from cctools.stages.files import EDIT_TOOLS, path_of
+from cctools.stages.tools import joined
+
+_MOST_NAMED = 5
+
+
+def ended(record: Record) -> str:
+    ts: str = record.get("ts", "")
+    return ts and ms_before(ts, -min(record.get("ms", 0), 10**10))
+
+
+class Target:
+    """A path as typed: the file that it names from here, or else the only recorded one that ends so."""
+
+    def __init__(self, text: str) -> None:
+        if not text or "\0" in text:
+            raise UsageError("the path is empty")
+        self.text = text
+        absolute = os.path.abspath(os.path.expanduser(text))
+        self._exact = {text, absolute, os.path.realpath(absolute)}
+        # `./name` means this folder's and no other's.
+        self._ending = "" if text.startswith(("/", "./", "../", "~")) else "/" + text.replace("\\", "/")
+        self.names = {path.replace("\\", "/").rpartition("/")[2] for path in self._exact}
+
+    def may_be(self, path: str) -> bool:
+        return path in self._exact or bool(self._ending and path.replace("\\", "/").endswith(self._ending))
+
+    def choose(self, records: list[Record]) -> list[Record]:
+        if exact := [record for record in records if record["path"] in self._exact]:
+            return exact
+        if len(paths := sorted({record["path"] for record in records})) > 1:
+            shown = ", ".join(paths[:_MOST_NAMED]) + ", ..." * (len(paths) > _MOST_NAMED)
+            raise UsageError(f"{self.text}: ambiguous, {len(paths)} files end so: {shown}")
+        return records
+
+
+def concerning(records: Iterable[Record], target: Target) -> Iterator[Record]:
+    """Calls that may be about the file, each with its `path` and `prompt`, and notices that it changed."""
+    prompts: dict[tuple[object, object], str] = {}
+    for record in joined(records):
+        kind, turn = record["kind"], (record.get("session"), record.get("turn"))
+        if kind == "prompt":
+            prompts[turn] = record.get("text", "")
+        elif kind == "tool" and (path := path_of(record)) and target.may_be(path):
+            yield record | {"path": path} | ({"prompt": prompts[turn]} if prompts.get(turn) else {})
+        elif kind == "note" and record.get("topic") == "file_changed" and target.may_be(record["text"]):
+            yield record | {"path": record["text"]}
+
+
+def in_effect_order(candidates: Iterable[Record], target: Target) -> list[Record]:
+    return sorted(target.choose(list(candidates)), key=ended)
+
+
+def edits_among(candidates: Iterable[Record], target: Target) -> list[Record]:
+    edits = (
+        record for record in candidates if record.get("tool") in EDIT_TOOLS and record.get("status") == "ok"
+    )
+    return in_effect_order(edits, target)
