@@ -62,6 +62,11 @@ def test_no_secret_reaches_the_disk(box, session):
     assert not re.search(f"{SECRET}|plainwordtoken".encode(), stored + log_bytes(box))
 
 
+def test_a_secret_known_by_its_name(box, session):
+    fire(box, session, "PostToolUse", **call_of("a", "mcp__db__login", password="tr0ub4dor-and-3"))
+    assert logged(box, "detail")[0][0].startswith("[REDACTED")
+
+
 def test_any_text_stays_one_harmless_line(box, session):
     fire(box, session, "PostToolUse", **call_of("a", command="日本\n\x1b[2J\x9b\u2028\ud83d" + "x" * 70_000))
     assert logged(box, "detail") == [("日本\n\x1b[2J\x9b\u2028\ufffd" + "x" * 70_000,)]

@@ -30,8 +30,11 @@ def log_files(folder: str, since: str = "") -> list[str]:
 
 
 def masked(call: Record) -> Record:
-    masker = token_masker()
-    return call | {name: masker.text(call[name]) for name in ("detail", "path") if name in call}
+    if not call.get("detail"):
+        return call
+    # An MCP tool's `password` is a secret only by its name.
+    hidden = token_masker().record({"input": {call["name"]: call["detail"]}, "path": call.get("path", "")})
+    return call | {"detail": next(iter(hidden["input"].values())), "name": "", "path": hidden["path"]}
 
 
 def _line(call: Record) -> bytes:

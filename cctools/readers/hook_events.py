@@ -21,11 +21,12 @@ def audit_time(seconds: float | None = None) -> str:
 
 
 def subject_of(tool_input: object) -> Record:
-    """`detail`, and for a search the `path` that it looked in."""
+    """`detail`, the `name` that it had in the input, and for a search the `path` that it looked in."""
     if not isinstance(tool_input, dict):
         return {}
     detail, path = detail_of(tool_input), tool_input.get("path")
-    return {"detail": detail} | ({"path": path} if type(path) is str and path != detail else {})
+    name = next((name for name, value in tool_input.items() if value == detail), "")
+    return {"detail": detail, "name": name} | ({"path": path} if type(path) is str and path != detail else {})
 
 
 class HookEvent:
