@@ -46,7 +46,7 @@ COUNT_FIELDS = (*TOKEN_FIELDS, "web_searches")
 
 _FIELDS_BY_TYPE: dict[tuple[type, ...], str] = {
     (str,): """kind ts session project branch cwd agent parent id text model tool detail status diff topic
-        section keyword as_of author edited
+        export section keyword as_of author edited
         action from_session from_project from_path undo
         launched path title start end since until resume speed region service_tier prompt reply
         by day week month hour block severity rule evidence call""",

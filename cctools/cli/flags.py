@@ -105,6 +105,20 @@ def add_kind(parser: Parser) -> None:
     )
 
 
+def add_masking(parser: Parser) -> None:
+    parser.add_argument(
+        "-e",
+        metavar="REGEX",
+        action="append",
+        default=[],
+        dest="patterns",
+        help="also mask what this matches; may be repeated",
+    )
+    parser.add_argument(
+        "--anonymize", action="store_true", help="also mask home directories and e-mail addresses"
+    )
+
+
 def add_input(parser: Parser) -> None:
     parser.add_argument("operands", nargs="*", help=argparse.SUPPRESS)
     add = parser.add_argument_group("input").add_argument

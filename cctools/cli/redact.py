@@ -16,17 +16,7 @@ def parser() -> flags.Parser:
         cc-redact --anonymize -e 'ACME-[0-9]+' @0
         cc-tail -f | cc-redact | cc-render""",
     )
-    parser.add_argument(
-        "-e",
-        metavar="REGEX",
-        action="append",
-        default=[],
-        dest="patterns",
-        help="also mask what this matches; may be repeated",
-    )
-    parser.add_argument(
-        "--anonymize", action="store_true", help="also mask home directories and e-mail addresses"
-    )
+    flags.add_masking(parser)
     flags.add_input(parser)
     flags.add_display(parser)
     return parser
