@@ -25,6 +25,8 @@ _ISOLATION = (
 )
 # Without it, `@path` in the text under review would bring in that file's contents.
 _NO_ATTACHMENTS = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
+# Left alone, the client retries even a refused key for minutes, which would pass for a timeout.
+_FEW_RETRIES = {"CLAUDE_CODE_MAX_RETRIES": "2"}
 _CAUSES = {
     401: "claude is not logged in, or its key was refused",
     402: "the account has no quota left",
@@ -40,6 +42,7 @@ class Claude(Model):
         self.destination = f"{self.name} through {program} -p"
         self._program, self._timeout = program, timeout
         self._process: subprocess.Popen[bytes] | None = None
+        self._cancelled = False
 
     def ask(self, instructions: str, text: str, schema: Record) -> Reply:
         arguments = ["--system-prompt", instructions, "--output-format", "json"]
@@ -58,6 +61,10 @@ class Claude(Model):
         return Reply(result.get("structured_output") or parse_answer(result.get("result")), name, used)
 
     def cancel(self) -> None:
+        self._cancelled = True
+        self._kill()
+
+    def _kill(self) -> None:
         if self._process and self._process.returncode is None:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, signal.SIGKILL)
@@ -72,17 +79,19 @@ class Claude(Model):
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 cwd=empty,
-                env=os.environ | _NO_ATTACHMENTS,
+                env=_FEW_RETRIES | os.environ | _NO_ATTACHMENTS,
                 start_new_session=True,
             ) as process,
         ):
             self._process = process
             try:
+                if self._cancelled:  # While it was being started.
+                    self._kill()
                 out, err = process.communicate(text.encode(errors="replace"), self._timeout)
             except subprocess.TimeoutExpired:
                 raise ModelError(f"timed out: claude gave no answer in {self._timeout:g} s") from None
             finally:
-                self.cancel()
+                self._kill()
                 process.wait()
         return _result(out, err, process.returncode)
 
