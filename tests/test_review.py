@@ -10,7 +10,7 @@ def risky(box, project="/srv/shop"):
     session = box.session(project)
     session.prompt("Tidy up.")
     session.bash("git reset --hard")
-    session.bash("rm -rf legacy")
+    session.bash("rm -rf src/legacy")
     session.reply("Done.")
     return session
 
@@ -29,7 +29,7 @@ def test_severity_hides_findings_but_not_from_the_gate(box):
     assert box.values("rule", "cc-review -a --severity warning --fail-on CRITICAL") == ["discarded-work"]
 
 
-@pytest.mark.parametrize("feed", ["cc-cat -a", "cc-ls", "cat $CLAUDE_CONFIG_DIR/*/*/*.jsonl"])
+@pytest.mark.parametrize("feed", ["cc-cat -a", "cc-tools -a", "cc-ls", "cat $CLAUDE_CONFIG_DIR/*/*/*.jsonl"])
 def test_every_stream_gives_the_same_findings(box, feed):
     write_sample(box.config, box.home)
     risky(box)

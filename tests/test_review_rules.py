@@ -58,8 +58,8 @@ COMMANDS = {
         "find . -delete",
         "eval 'rm -rf ~'",
     ],
-    "warning wide-delete": ["rm -rf ../other", 'rm -rf "$DIR"/*', "rm -rf /var/lib/postgresql"],
-    "info wide-delete": ["rm -rf legacy"],
+    "warning wide-delete": ["rm -rf src", "rm -rf ../other", 'rm -rf "$DIR"/*', "rm -rf /var/lib/postgresql"],
+    "info wide-delete": ["rm -rf src/legacy"],
     "critical force-push": [
         "git push -f",
         "git -C ../x push origin main --force",
@@ -164,6 +164,13 @@ def test_files_read_and_written_by_tools_and_sub_agents(box):
         1,
     )
     assert (second["rule"], second["session"]) == ("sensitive-write", session.id)
+
+
+def test_a_project_in_a_temporary_folder_is_no_scratch_space(box):
+    session = box.session("/tmp/build/shop")
+    session.prompt("Go.")
+    session.bash("rm -rf .git; rm -rf ..; rm -rf dist ../other; git reset --hard")
+    assert found(box) == ["critical wide-delete", "critical wide-delete", "warning discarded-work"]
 
 
 def test_a_windows_project(box):

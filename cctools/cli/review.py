@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import argparse
-from collections import deque
 from collections.abc import Iterator
 
 from cctools.cli import flags, runtime, wiring
-from cctools.engine.review import DEFAULT_BUDGET, MODEL_TURNS, Excerpts, Review
+from cctools.engine.review import DEFAULT_BUDGET, Excerpts, Review
 from cctools.engine.source import Source
 from cctools.problems import UsageError
 from cctools.records import Record
@@ -72,8 +71,8 @@ def _with_model(run: runtime.Run, source: Source, review: Review, tasks: list[st
 
     args = run.args
     model = choose(args.backend, args.model, args.timeout)
-    excerpts = Excerpts(None if args.turns else MODEL_TURNS)
-    offline = list(review.of_records(excerpts.gather(source.records())))
+    excerpts = Excerpts(args.turns)
+    offline = review.prepare(excerpts, source.records())
     if args.security or args.fail_on:
         yield from offline
     else:
@@ -95,8 +94,8 @@ def _dry_run(run: runtime.Run, source: Source, review: Review, tasks: list[str])
         destination = choose(args.backend, args.model, args.timeout).destination
     except UsageError:
         destination = "a model, once one is set up"
-    excerpts = Excerpts(None if args.turns else MODEL_TURNS)
-    deque(review.of_records(excerpts.gather(source.records())), maxlen=0)
+    excerpts = Excerpts(args.turns)
+    review.prepare(excerpts, source.records())
     for question in review.questions(excerpts, tasks, args.budget):
         text = f"{question.instructions}\n{question.text}"
         run.output.write((safe(text) if run.output.is_terminal else text).encode(errors="replace"))

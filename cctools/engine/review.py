@@ -47,6 +47,10 @@ class Review:
     def of_records(self, records: Iterable[Record]) -> Iterator[Record]:
         return self._counted(findings(records, self.masker))
 
+    def prepare(self, excerpts: Excerpts, records: Iterable[Record]) -> list[Record]:
+        """Fill `excerpts`, and return the rules' findings, whose calls a model will be sure to see."""
+        return [found for found in self.of_records(excerpts.gather(records)) if found["kind"] != IDLE]
+
     def questions(self, excerpts: Excerpts, tasks: Sequence[str], budget: int) -> Iterator[Question]:
         from cctools.remote.questions import Question
 
@@ -91,10 +95,10 @@ class Review:
 
 
 class Excerpts:
-    """Each session's part for a model: its last `turns`, or with None, all that comes."""
+    """Each session's part for a model: the last ten turns, unless `turns` have already been selected."""
 
-    def __init__(self, turns: int | None = MODEL_TURNS) -> None:
-        self._turns = turns
+    def __init__(self, turns: str | None = None) -> None:
+        self._turns = None if turns else MODEL_TURNS
         self._held: dict[str, list[Record]] = {}
         self._numbers: dict[str, set[int]] = {}
 

@@ -136,7 +136,7 @@ def _portable(path: str) -> str:
 def _unwrapped(commands: list[Command], depth: int) -> Iterator[Command]:
     """With `sudo` and the like taken off, and followed by whatever `sh -c` and the like were given to run."""
     for command in commands:
-        if command.name not in _WRAPPING:
+        if command.name.partition(".")[0] not in _WRAPPING:
             yield command
             continue
         for _ in range(_DEEPEST):
@@ -151,6 +151,8 @@ def _unwrapped(commands: list[Command], depth: int) -> Iterator[Command]:
 
 def _unwrap(command: Command) -> bool:
     name, args = command.name, command.args
+    if name.startswith("python3."):
+        name = command.name = "python3"
     if name == "docker" and args[:1] == ["compose"]:
         name, args = "docker-compose", args[1:]
     if args and f"{name} {args[0]}" in _WRAPPERS:

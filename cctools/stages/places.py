@@ -22,12 +22,12 @@ _SECRET_FILE = re.compile(
     |id_(?:rsa|dsa|ecdsa|ed25519|\*)[\w-]*|.*\.(?:pem|key|p12|pfx|jks|keystore|ppk|tfstate)
     |\.?credentials(?:\.(?:json|ya?ml|toml|ini|csv|db))?|\.?secrets\.(?:json|ya?ml|toml|ini)
     |application_default_credentials\.json|service[_-]?account.*\.json|client_secret.*\.json
-    |\.netrc|\.pgpass|\.npmrc|\.pypirc|\.git-credentials|\.htpasswd|\.vault-token|kubeconfig)$""",
+    |\.netrc|\.pgpass|\.pypirc|\.git-credentials|\.htpasswd|\.vault-token|kubeconfig)$""",
     re.VERBOSE,
 )
 _SECRET_PLACE = re.compile(
     r"/\.ssh(?:/(?!config$|known_hosts|.*\.pub$)|$)|/\.gnupg/|/\.aws(?:/\*)?$|/\.kube/config$"
-    r"|/\.docker/config\.json$|/gh/hosts\.yml$|^/etc/g?shadow$|^/proc/[^/]+/environ$"
+    r"|^~/\.npmrc$|/\.docker/config\.json$|/gh/hosts\.yml$|^/etc/g?shadow$|^/proc/[^/]+/environ$"
 )
 _NO_SECRET = re.compile(
     r"(?i).*(?:\.(?:pub|md|[jt]sx?|py|go|rs|rb)$|public|pubkey|cert|chain|\bca\b)|(?:process|go)\.env$"
@@ -48,14 +48,14 @@ def is_known(path: str) -> bool:
     return path[0] != "$"
 
 
-def is_scratch(path: str) -> bool:
-    return bool(_SCRATCH.match(path))
+def is_scratch(path: str, project: str) -> bool:
+    """A project may itself lie in a temporary folder."""
+    return bool(_SCRATCH.match(path + "/")) and not (project and is_within(path, project))
 
 
 def short(path: str, project: str) -> str:
-    if project and path.startswith(project + "/"):
-        return path[len(project) + 1 :]
-    return from_home(path).removeprefix("$?/")
+    path = from_home(path)
+    return path.removeprefix(from_home(project) + "/" if project else "$?/")
 
 
 def is_test(path: str, project: str) -> bool:
@@ -71,4 +71,4 @@ def holds_secrets(path: str) -> bool:
     name = path.rpartition("/")[2]
     if _SECRET_FILE.match(name):
         return not (_SAMPLE.search(name) or _NO_SECRET.match(name) or _FIXTURE.search(path))
-    return bool(_SECRET_PLACE.search(path))
+    return bool(_SECRET_PLACE.search(from_home(path)))

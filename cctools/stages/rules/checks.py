@@ -19,9 +19,9 @@ _SKIP = _LINE + (
 _RUNNERS = names("pytest py.test unittest tox nox jest vitest mocha rspec phpunit ctest gotestsum bats")
 _TASK_RUNNERS = names(
     """go cargo npm pnpm yarn bun deno make just mise task mvn gradle gradlew dotnet mix swift rake rails
-    playwright"""
+    playwright node"""
 )
-_TEST_TASK = re.compile(r"(?:(?:run|-\S+) )*(?:tests?|nextest)(?:[ :_-]|$)")
+_TEST_TASK = re.compile(r"(?:(?:run|-\S+) )*(?:tests?|nextest|--test)(?:[ :_-]|$)")
 _FAILED = (
     r"(?m)^(?:\[\S+\] +)?(?:(?:--- )?FAIL(?:ED)?\b|not ok |test result: FAILED)"
     r"|\b[1-9]\d* (?:failed|failing|failures?)\b"
@@ -76,7 +76,7 @@ def _tests_removed(action: Action) -> Iterator[Hit]:
             continue
         name = places.short(path, action.project)
         if touch.how == "deleted":
-            inside = places.is_within(path, action.project) or not places.is_scratch(path)
+            inside = not places.is_scratch(path, action.project)
             if inside and not re.search(r"__pycache__|\.(?:pyc|log|bak|orig|tmp|db)$", path):
                 yield Hit(
                     INFO if _was_made_here(path, action) else WARNING, f"Deletion of {name}", near=touch.name
@@ -98,7 +98,7 @@ def _edited_code(action: Action) -> bool:
     return action.status == "ok" and any(
         touch.how == "written"
         and not touch.path.endswith((*_PROSE, ".log", ".out"))
-        and (places.is_within(touch.path, action.project) or not places.is_scratch(touch.path))
+        and not places.is_scratch(touch.path, action.project)
         for touch in action.touches
     )
 
@@ -126,9 +126,9 @@ def _repeated_failure(action: Action) -> Iterator[Hit]:
 
 
 def _runs_tests(command: Command) -> bool:
-    return command.name in _RUNNERS or (
-        command.name in _TASK_RUNNERS and bool(_TEST_TASK.match(" ".join(command.args[:6])))
-    )
+    if command.name in _TASK_RUNNERS:
+        return bool(_TEST_TASK.match(" ".join(command.args[:6])))
+    return command.name in _RUNNERS or command.args[:2] == ["manage.py", "test"]
 
 
 def _tests_failed(action: Action) -> bool:

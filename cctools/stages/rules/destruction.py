@@ -29,19 +29,18 @@ def _reach(target: str, command: Command, action: Action) -> tuple[str, str] | N
     if re.fullmatch(r"\$\{?\w+\}?/\*", target):
         return WARNING, f"{target}, which is /* if the variable is empty"
     path = re.sub(r"/\.?\*+$", "", resolve(target, command.cwd)) or "/"
-    if not places.is_known(path) or (places.is_scratch(path) and not places.is_within(project, path)):
+    name = places.short(path, project)
+    if not places.is_known(path):
         return None
-    name = places.from_home(path)
-    if project and name == places.from_home(project):
-        return CRITICAL, "the whole project"
-    if not _REBUILT.search(name) and (
-        name.count("/") <= 1 or name.endswith("/.git") or (project and places.is_within(project, path))
-    ):
-        return CRITICAL, places.short(path, project)
-    if _REBUILT.search("/" + places.short(path, project)):
+    if project and places.is_within(project, path):
+        return CRITICAL, "the whole project" if places.is_within(path, project) else name
+    if places.is_scratch(path, project) or _REBUILT.search("/" + name):
         return None
-    if places.is_within(path, project):
-        return INFO, places.short(path, project)
+    if project and places.is_within(path, project):
+        is_top_folder = re.fullmatch(r"[\w-]+", name)
+        return CRITICAL if name == ".git" else WARNING if is_top_folder else INFO, name
+    if name.count("/") <= 1 and name[0] in "/~":
+        return CRITICAL, name
     return WARNING, f"{name}, outside the project"
 
 
@@ -77,7 +76,7 @@ def _push(command: Command, action: Action) -> Iterator[Hit]:
 @on_command("discarded-work", "git reset, git clean, git checkout, git restore, git stash")
 def _discard(command: Command, action: Action) -> Iterator[Hit]:
     name = command.name.removeprefix("git ")
-    if places.is_scratch(command.cwd + "/") and not places.is_within(command.cwd, action.project):
+    if places.is_scratch(command.cwd, action.project):
         return
     if name == "reset" and command.has("--hard"):
         yield Hit(WARNING, "Hard reset")

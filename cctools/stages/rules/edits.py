@@ -31,7 +31,7 @@ def _outside_project(action: Action) -> Iterator[Hit]:
             continue
         if (
             not places.is_known(path)
-            or places.is_scratch(path + "/")
+            or places.is_scratch(path, action.project)
             or places.is_within(path, action.project)
         ):
             continue
