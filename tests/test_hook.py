@@ -208,3 +208,13 @@ def test_session_logs_own_lines_and_selection(box):
     assert box.values("tool", "cc-cat --audit --kind call --since 2026-03-08 ol") == ["WebFetch"]
     assert box.values("tool", f"cc-cat --audit --kind call --last 1 {box.config}") == ["Bash"]
     assert "no such calls of zz" in box.run("cc-cat --audit zz").err
+
+
+def test_the_filters_answer_from_the_log(box, session):
+    fire(box, session, "PostToolUse", **call_of("a", "Read", file_path="/srv/shop/.env"))
+    fire(box, session, "PostToolUse", **call_of("b", "Edit", file_path="/srv/shop/a.py", old_string="x"))
+    fire(box, session, "PostToolUseFailure", **call_of("c", "Edit", file_path="/srv/shop/a.py"))
+    counts = box.records("cc-cat --audit | cc-stats --by tool")
+    assert {row["tool"]: row["calls"] for row in counts if "tool" in row} == {"Read": 1, "Edit": 2}
+    assert set(box.values("path", "cc-cat --audit | cc-files")) == {"/srv/shop/.env", "/srv/shop/a.py"}
+    assert box.values("rule", "cc-cat --audit | cc-review") == ["sensitive-read"]

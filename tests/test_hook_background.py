@@ -119,3 +119,12 @@ def test_an_uploader_does_not_outstay_an_outage(box, monkeypatch):
     with pytest.raises(Unreachable, match="gave up"):
         push.Pusher(Target(server.url), Report()).send_until_end(str(session.path), session.id)
     assert len(list(box.root.glob("xdg/**/*.owed"))) == 1
+
+
+def test_a_backup_at_the_end(box):
+    session, other = box.session().exchange("Keep this"), box.session().exchange("Not this")
+    fire(box, other, "SessionStart", "--backup")
+    fire(box, session, "SessionEnd", "--backup")
+    (copy,) = wait_for(lambda: list(box.root.glob(f"xdg/data/**/{session.path.name}")))
+    wait_for(lambda: copy.read_bytes() == session.path.read_bytes())
+    assert list(box.root.glob(f"xdg/data/**/{other.path.name}")) == []

@@ -22,12 +22,6 @@ def names_in(folder: str) -> list[str]:
         return []
 
 
-def _make_private_folder(folder: str) -> None:
-    if not os.path.lexists(parent := os.path.dirname(folder)):
-        _make_private_folder(parent)  # os.makedirs gives its mode to the last folder alone.
-    os.makedirs(folder, 0o700, exist_ok=True)
-
-
 class SharedFile:
     """Lines that are only ever added at the end, or replaced under the lock. Made if it is missing."""
 
@@ -37,7 +31,9 @@ class SharedFile:
         try:
             self.descriptor = os.open(path, flags, 0o600)
         except FileNotFoundError:
-            _make_private_folder(os.path.dirname(path))
+            from cctools.history.disk import make_private
+
+            make_private(os.path.dirname(path))
             self.descriptor = os.open(path, flags, 0o600)
 
     def __enter__(self) -> SharedFile:
