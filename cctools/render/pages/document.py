@@ -1,0 +1,79 @@
+"""Splits a stream into the sections of a document. A new kind's section is added to `_SECTIONS`."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Iterator
+
+from cctools.records import CONVERSATION_KINDS, IDLE, QUIET_SECONDS, Record, epoch
+from cctools.render.pages.activity import FindingsSection, ToolsSection
+from cctools.render.pages.conversation import ConversationSection, TurnsSection
+from cctools.render.pages.listings import HitsSection, OtherSection, SessionsSection
+from cctools.render.pages.markup import Markup
+from cctools.render.pages.section import Section
+from cctools.render.pages.stats import StatsSection
+from cctools.render.style import Style
+
+_SECTIONS: dict[str, type[Section]] = {
+    **dict.fromkeys(("title", *CONVERSATION_KINDS), ConversationSection),
+    "session": SessionsSection,
+    "turn": TurnsSection,
+    "stat": StatsSection,
+    "tool": ToolsSection,
+    "finding": FindingsSection,
+}
+_RECENT_SECONDS = 600
+_PATIENCE_SECONDS = 5
+
+
+def _section_of(record: Record) -> tuple[type[Section], object]:
+    """Its class, and what tells it from the next of that class."""
+    if "matches" in record or "context" in record:
+        return HitsSection, None
+    found = SessionsSection if "total" in record else _SECTIONS.get(record["kind"], OtherSection)
+    if found is OtherSection:
+        return found, record["kind"]
+    return found, record.get("session") if found.per_session else None
+
+
+def _is_live(held: list[Record], waited: float) -> bool:
+    """A section drawn in parts has no summary on top, so a pipe that is only slow should not pass."""
+    recent = "ts" in held[-1] and time.time() - epoch(held[-1]["ts"]) < _RECENT_SECONDS
+    return waited >= (1 if recent else _PATIENCE_SECONDS)
+
+
+def _parts(records: Iterable[Record]) -> Iterator[tuple[type[Section], list[Record], bool]]:
+    """Each section's records, and whether they are its last."""
+    current: tuple[type[Section], object] | None = None
+    held: list[Record] = []
+    live = False
+    for record in records:
+        if record["kind"] == IDLE:
+            live = live or bool(held and _is_live(held, record["waited"]))
+            is_due = live and record["waited"] >= QUIET_SECONDS
+        else:
+            if (key := _section_of(record)) != current:
+                if current:
+                    yield current[0], held, True
+                current, held = key, []
+            held.append(record)
+            is_due = len(held) == key[0].most_held
+        if is_due and current and held:
+            yield current[0], held, False
+            held = []
+    if current:
+        yield current[0], held, True
+
+
+def document(records: Iterable[Record], markup: Markup, style: Style) -> Iterator[str]:
+    section: Section | None = None
+    is_empty = True
+    for kind, held, last in _parts(records):
+        lead, first = "", section is None
+        if section is None:
+            section = kind(markup, style)
+            title = section.title(held)
+            lead = (markup.opening(title) if is_empty else "") + markup.heading(1, title)
+        yield lead + section.draw(held, first, last)
+        section, is_empty = None if last else section, False
+    yield markup.closing(is_empty)
