@@ -337,7 +337,7 @@ def test_screening_changes_no_answer(monkeypatch):
 
 
 def test_long_repetitive_text_finishes(box):
-    """A rule that took quadratic time would need hours for these, and outlast the sandbox's patience."""
+    """A rule that took quadratic time would outlast the sandbox's patience."""
     seeds = [
         "eyJ",
         "-eyJa",
@@ -351,9 +351,10 @@ def test_long_repetitive_text_finishes(box):
         "\\",
         "/home/",
     ]
-    seeds += ["-----BEGIN PRIVATE" + " KEY-----", "mysql -p-", "Bearer ", "\x1b["]
+    seeds += ["-----BEGIN PRIVATE" + " KEY-----", "mysql -p-", "PASSWORD=(", "Bearer ", "\x1b["]
     records = [{"kind": "reply", "text": seed * (200_000 // len(seed))} for seed in seeds]
-    assert len(box.records("cc-redact --anonymize", records)) == len(seeds)
+    records.append({"kind": "reply", "text": private_key().split("\n")[0] + "\\" * 2_000_000})
+    assert len(box.records("cc-redact --anonymize", records)) == len(records)
 
 
 def test_an_ordinary_command_compiles_no_pattern(box):

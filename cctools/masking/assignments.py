@@ -111,6 +111,8 @@ def _unquoted(text: str, start: int, name: str, sign: str, at: int, certainty: i
         bare = _WHOLE_WORD if margin or in_env or name.startswith("-") else _IN_LINE
     if not (place := value_at(text, at, certainty, bare)):
         return None
+    if place[1] - place[0] > LOOKED_AT:  # It has been read to its end, and must not be read again.
+        return place
     value = text[place[0] : place[1]]
     literal = in_env or in_list or name.startswith("-")
     last = compiled(_LINE_END).match(text, place[1])

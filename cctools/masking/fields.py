@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import lru_cache
 
 from cctools.masking.assignments import secret_under
 from cctools.masking.names import certainty_of
@@ -17,17 +18,23 @@ if TYPE_CHECKING:
 # Takes a string, its dotted path and the secrets that its key gives away. Returns it masked.
 Mask = Callable[[str, str, list[Span]], str]
 
+_SHORT = 200
 _TIME = r"[\d-]{10}T[\d:.]{12}Z"
 _FIELD_NAME = r"[a-z][a-z_]{0,24}(?:1h_tokens)?"
 _FRAME = {"kind": _FIELD_NAME} | dict.fromkeys(("ts", "start", "end", "since", "until"), _TIME)
 
 
-def rebuilt(record: dict[str, Any], mask: Mask) -> dict[str, Any]:
-    """A masked copy. What makes it a record stays: the names of its fields, its kind and its times."""
+def rebuilt(record: dict[str, Any], mask: Mask, is_suspect: Callable[[str], object]) -> dict[str, Any]:
+    """A masked copy. What makes it a record stays: the names of its fields, its kind and its times.
+
+    `is_suspect` is a quick look at a short string, which spares most of them the work.
+    """
     copy: dict[str, Any] = {}
     nested: list[tuple[Any, Any, str, str]] = []  # No recursion: input may be nested a thousand deep.
     for key, value in record.items():
-        if key in _FRAME and isinstance(value, str) and compiled(_FRAME[key]).fullmatch(value):
+        if (_is_plain(key) and _is_clear(value, is_suspect)) or (
+            key in _FRAME and isinstance(value, str) and compiled(_FRAME[key]).fullmatch(value)
+        ):
             copy[key] = value
         elif key == "matches" and isinstance(value, list):
             copy[key] = [_match(match, mask) for match in value]
@@ -38,7 +45,7 @@ def rebuilt(record: dict[str, Any], mask: Mask) -> dict[str, Any]:
         source, target, path, name = nested.pop()
         if isinstance(source, dict):
             for key, value in source.items():
-                shown = mask(key, "", []) if isinstance(key, str) else key
+                shown = key if _is_clear(key, is_suspect) else mask(str(key), "", [])
                 target[shown] = _visit(value, f"{path}.{shown}", _name_in(source, key, name), mask, nested)
         else:
             for index, value in enumerate(source):
@@ -50,6 +57,16 @@ def rebuilt(record: dict[str, Any], mask: Mask) -> dict[str, Any]:
     return copy
 
 
+def _is_clear(value: object, is_suspect: Callable[[str], object]) -> bool:
+    return len(value) < _SHORT and not is_suspect(value) if type(value) is str else type(value) is int
+
+
+@lru_cache(maxsize=1024)
+def _is_plain(key: str) -> bool:
+    return _is_field_name(key) and not certainty_of(key) and not key.endswith("cookie")
+
+
+@lru_cache(maxsize=1024)
 def _is_field_name(key: str) -> bool:
     return bool(compiled(_FIELD_NAME).fullmatch(key))
 

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import accumulate
-
-from stringzilla import find
 
 from cctools.masking import assignments, commands, private_keys, tokens, web
 from cctools.masking.syntax import (
@@ -20,6 +18,8 @@ from cctools.masking.syntax import (
 )
 
 Clued = Sequence[tuple[bytes, Rule]]
+
+_LONG_TEXT = 1000
 
 
 def clued(rules: dict[str, Rule]) -> Clued:
@@ -44,9 +44,19 @@ def find_secrets(text: str) -> Iterator[Span]:
     return iter(find_with(text, lambda plain: apply(RULES, plain)))
 
 
+@cache
+def _fast_find() -> Callable[..., int]:
+    """Loading it would be much of the cost of masking one command."""
+    import stringzilla
+
+    find: Callable[..., int] = stringzilla.find
+    return find
+
+
 def apply(rules: Clued, text: str) -> list[Span]:
     spans: list[Span] = []
     folded = text.encode("ascii", "replace").lower()  # A byte for each character, so that offsets agree.
+    find = bytes.find if len(folded) < _LONG_TEXT else _fast_find()
     for clue, rule in rules:
         at = find(folded, clue)
         while at >= 0:
@@ -70,6 +80,8 @@ def _has_codes(text: str) -> bool:
 
 def _through_codes(text: str, finder: Callable[[str], list[Span]]) -> list[Span]:
     """A colour may change in the middle of a token, or be all that parts it from the word before."""
+    from bisect import bisect_right
+
     pieces = compiled(f"({TERMINAL_CODE})").split(text)
     ends = list(accumulate(map(len, pieces[::2])))
     skipped = [0, *accumulate(map(len, pieces[1::2]))]
@@ -95,6 +107,8 @@ def _merged(spans: list[Span]) -> list[Span]:
 
 
 def _around_placeholders(text: str, spans: Iterable[Span]) -> Iterator[Span]:
+    from bisect import bisect_right
+
     taken = [found.span() for found in compiled(PLACEHOLDER).finditer(text)]
     ends = [end for _, end in taken]
     for start, end, kind in spans:

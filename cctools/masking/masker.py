@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
 
@@ -22,6 +21,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     Record = dict[str, Any]
+
+Passes = list[list[Span]]  # What each pass over a text replaced.
 
 _OWN_PATTERN, _REPEAT = "pattern match", "repeated secret"
 _NOT_REMEMBERED = (_OWN_PATTERN, private_keys.KIND, "home directory", "e-mail address")
@@ -59,6 +60,8 @@ def _essence(secret: str, kind: str) -> str:
 
 def _moved(offset: int, spans: list[Span], is_end: bool) -> int:
     """Where an offset lies once `spans` are placeholders. One inside a secret goes to its edge."""
+    from bisect import bisect_left, bisect_right
+
     count = (bisect_left if is_end else bisect_right)([span[not is_end] for span in spans], offset)
     if is_end and count:
         offset = max(offset, spans[count - 1][1])
@@ -86,9 +89,12 @@ class Masker:
         self._by_session: dict[str, dict[str, bytes]] = {}
         self._known: dict[str, bytes] = {}  # The current session's secrets, each with its form in JSON.
         self._learned = False
+        self._projects: dict[str, tuple[str, Passes]] = {}  # Every record has one.
 
     def text(self, text: str) -> str:
-        return self._masked(text, self._rules, [], self.counts)[0]
+        text, passes = self._masked(text, self._rules, [])
+        self._count(passes)
+        return text
 
     def record(self, record: Record) -> Record:
         """The record itself if nothing in it changes, else a copy."""
@@ -128,32 +134,47 @@ class Masker:
         return record
 
     def _every_field(self, record: Record, rules: Clued) -> Record:
-        counts: Counter[str] = Counter()
-        edits: dict[str, list[list[Span]]] = {}
+        edits: list[tuple[str, Passes]] = []
+        clues = [clue.decode() for clue, _ in rules]
+
+        def is_suspect(text: str) -> bool:
+            if self._patterns or "[" in text or "\x1b" in text:
+                return True
+            return any(map(text.lower().__contains__, clues)) or any(map(text.__contains__, self._known))
 
         def mask(text: str, path: str, given: list[Span]) -> str:
-            text, passes = self._masked(text, rules, given, counts)
+            if path != "project":
+                masked, passes = self._masked(text, rules, given)
+            elif not (masked_before := self._projects.get(text)):
+                masked, passes = self._projects[text] = self._masked(text, rules, given)
+            else:
+                masked, passes = masked_before
             if passes:
-                edits[path] = passes
-            return text
+                edits.append((path, passes))
+            return masked
 
         self._learned = False
-        masked = rebuilt(record, mask)
+        masked = rebuilt(record, mask, is_suspect)
         if self._learned:  # An earlier field may hold what a later one gave away.
-            counts.clear()
-            masked = rebuilt(record, mask)
-        if not counts:
+            edits.clear()
+            masked = rebuilt(record, mask, is_suspect)
+        if not edits:
             return record
-        self.counts.update(counts)
+        for _, passes in edits:
+            self._count(passes)
         if type(masked.get("matches")) is list:
-            masked["matches"] = [_moved_match(match, edits) for match in masked["matches"]]
+            by_path = dict(edits)
+            masked["matches"] = [_moved_match(match, by_path) for match in masked["matches"]]
         return masked
 
-    def _masked(
-        self, text: str, rules: Clued, given: list[Span], counts: Counter[str]
-    ) -> tuple[str, list[list[Span]]]:
+    def _count(self, passes: Passes) -> None:
+        for spans in passes:
+            for _, _, kind in spans:
+                self.counts[kind] += 1
+
+    def _masked(self, text: str, rules: Clued, given: list[Span]) -> tuple[str, Passes]:
         """The masked text, and what each pass replaced. A placeholder can bare the start of a token."""
-        passes: list[list[Span]] = []
+        passes: Passes = []
         while len(passes) < _MOST_PASSES:
             if not (spans := find_with(text, lambda plain: self._find(plain, rules), given)):
                 break
@@ -161,7 +182,6 @@ class Masker:
             position = 0
             for start, end, kind in spans:
                 pieces += (text[position:start], self._placeholder(text[start:end], kind))
-                counts[kind] += 1
                 position = end
             text, given = "".join(pieces) + text[position:], []
             passes.append(spans)
@@ -198,9 +218,10 @@ class Masker:
                 del self._known[next(iter(self._known))]
             self._known[secret] = orjson.dumps(secret)[1:-1]
             self._learned = True
+            self._projects.clear()
 
 
-def _moved_match(match: Any, edits: dict[str, list[list[Span]]]) -> Any:
+def _moved_match(match: Any, edits: dict[str, Passes]) -> Any:
     if not isinstance(match, dict) or not type(match.get("start")) is type(match.get("end")) is int:
         return match
     for spans in edits.get(str(match.get("field")), ()):

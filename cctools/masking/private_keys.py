@@ -9,11 +9,11 @@ from cctools.masking.values import is_random
 
 KIND = "private key"
 _BASE64 = "A-Za-z0-9+/"
-_BREAK = r"\\+[nrt]"
+_BREAK = r"\\{1,8}+[nrt]"
 _LINES = rf"{_BREAK}|([{_BASE64}]{{32,}}+=*+)|[{_BASE64}]++"
 _SHORT_LINE = (
-    rf"(?:{_BREAK}|\s)++{PATH_MARGIN}(?:[ \d]{{0,9}}(?:[\t→]|\\+t))?[ +\"'-]*+"
-    rf"([{_BASE64}]{{4,31}}+=*+)(?=\Z|[\r\n\"'…]|\.\.\.|\\+[nr\"])"
+    rf"(?:{_BREAK}|\s)++{PATH_MARGIN}(?:[ \d]{{0,9}}(?:[\t→]|\\{{1,8}}t))?[ +\"'-]*+"
+    rf"([{_BASE64}]{{4,31}}+=*+)(?=\Z|[\r\n\"'…]|\.\.\.|\\{{1,8}}[nr\"])"
 )
 _ONLY_BODY = rf"(?:[{_BASE64}=\s.→-]|{_BREAK})*+"
 _MOST_BETWEEN_LINES = 160  # Room for the path that grep puts before each line.
