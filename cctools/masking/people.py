@@ -12,7 +12,7 @@ _WORD = rf"{_LETTER}++(?:[.@-]{_LETTER}++)*+"
 _IN_PATH = rf"(?:home|[Uu]sers){_SEPARATOR}({_WORD}(?:(?: |%20)[A-Z]{_LETTER}*+(?={_SEPARATOR}))?)"
 _MOUNTS = ("/var", "/usr", "/export", "/mnt", "/nfs", "/Data", " a", " b", "-I", "-L", "Ubuntu")
 _NOBODYS = ("Shared", "Public", "Default", "linuxbrew")
-_FILE_ENDINGS = ("png", "jpg", "jpeg", "svg", "webp", "gif", "js", "ts", "json", "css", "service", "patch")
+_FILE_ENDINGS = "png jpg jpeg svg webp gif js ts json css html rb txt yml yaml service patch"
 _MOST_NAMES = 64
 
 
@@ -70,7 +70,7 @@ class People:
 
 def _address(text: str, at: int, spans: list[Span]) -> int:
     domain = compiled(r"(?:@|%40)(?:[A-Za-z0-9-]{1,63}+\.){1,8}([A-Za-z]{2,24})\b").match(text, at)
-    if not domain or domain[1] in _FILE_ENDINGS:
+    if not domain or domain[1] in _FILE_ENDINGS.split():
         return at
     start = run_start(text, at, ALPHANUMERIC + "._+-")
     while start and at - start < 64 and text[start - 1].isalpha() and "\xbf" < text[start - 1] < "\u0530":
