@@ -19,7 +19,7 @@ from cctools.stages.tools import joined
 CHECKED = "checked"
 CUT_SHORT, FAILED = "was cut short", "failed"
 
-PLACE = ("ts", "session", "project", "branch", "cwd", "turn", "agent", "parent")
+PLACE = ("ts", "session", "project", "branch", "cwd", "turn", "agent", "parent", "archived")
 _OUTCOMES = {"denied": " (denied)", "interrupted": " (interrupted)", "pending": " (no result recorded)"}
 _EARLIER_CALLS = 200
 _OPEN_SESSIONS = 16

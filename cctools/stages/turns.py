@@ -56,7 +56,7 @@ class _Turn:
                 "kind": "turn",
                 **{
                     name: first.get(name)
-                    for name in ("ts", "session", "project", "branch", "cwd", "turn", "id")
+                    for name in ("ts", "session", "project", "branch", "cwd", "turn", "archived", "id")
                 },
                 "title": title,
                 "continued": self.continued or None,
