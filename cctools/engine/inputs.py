@@ -124,7 +124,7 @@ class Operands:
 
 
 def is_path(operand: str) -> bool:
-    return os.path.lexists(operand) or not re.fullmatch(r"[\w-]+", operand)
+    return os.path.lexists(operand) or not re.fullmatch(r"[\w-]+|@\d+", operand)
 
 
 def open_references(references: list[Record], history: History, report: Report) -> list[Session]:
