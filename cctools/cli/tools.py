@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 
 from cctools.cli import durations, flags, runtime, wiring
-from cctools.engine.calls import call_needs, tool_calls
-from cctools.stages.tools import STATUSES, ToolFilter, wanted_tools
+from cctools.engine.calls import tool_calls, tool_lines
+from cctools.stages.tools import STATUSES, ToolFilter
 
 
 def _listed(text: str) -> list[str]:
@@ -39,10 +39,13 @@ def parser() -> flags.Parser:
 def command(run: runtime.Run) -> None:
     args = run.args
     wanted, source = ToolFilter(args.tool or (), args.status or (), args.slower_than), wiring.source_of(run)
-    if args.commits:
-        wrote = wiring.emit(run, tool_calls(source, wanted, commits=True))
+    wrote = False
+    if wiring.shows_text(run):
+        wrote = wiring.emit(run, tool_calls(source, wanted, args.commits))
     else:
-        wrote = wiring.emit_stage(run, source, lambda records: wanted_tools(records, wanted), call_needs())
+        for lines in filter(None, tool_lines(source, wanted, args.commits)):
+            run.output.write(lines)
+            wrote = True
     if not wrote:
         wiring.explain_nothing(run, source, "such tool calls" if wanted.narrows else "tool calls")
 

@@ -63,5 +63,6 @@ def largest_files(
     """A folder that `-p` names is listed even if no session has worked there."""
     named = os.path.expanduser(source.selection.project.text) if source.selection.project else ""
     is_path = ("/" in named or named in (".", "..")) and os.path.isdir(named)
-    records = source.records(lambda records: files(with_spans(records)), Needs())
+    needs = Needs(["prompt", "call", "result", "tool", "file"])
+    records = source.records(lambda records: files(with_spans(records)), needs)
     return largest(records, source.report, order, count, changed, [os.path.realpath(named)] * is_path)

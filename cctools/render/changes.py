@@ -6,7 +6,7 @@ from cctools.records import Record, local_time
 from cctools.render import calls, prose, words
 from cctools.render.style import Style
 from cctools.render.view import View
-from cctools.stages.changes import ended
+from cctools.stages.spans import ended
 
 _PROMPT_LINES = 3
 

@@ -6,16 +6,12 @@ import os
 from collections.abc import Iterable, Iterator
 
 from cctools.problems import UsageError
-from cctools.records import Record, ms_before
+from cctools.records import Record
 from cctools.stages.files import EDIT_TOOLS, path_of
+from cctools.stages.spans import ended
 from cctools.stages.tools import joined
 
 _MOST_NAMED = 5
-
-
-def ended(record: Record) -> str:
-    ts: str = record.get("ts", "")
-    return ts and ms_before(ts, -min(record.get("ms", 0), 10**10))
 
 
 class Target:

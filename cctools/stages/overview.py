@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from cctools.records import Record, epoch, epoch_timestamp, ms_between, without_empty
 from cctools.stages.keywords import keywords
-from cctools.stages.stats import Groups, ranked
+from cctools.stages.stats import Groups, ranked, value_of
 from cctools.stages.tally import Activity, Tally
 from cctools.stages.tools import joined
 
@@ -19,11 +19,15 @@ _BREAK_SECONDS = 300  # A longer silence is not active time.
 _TOP = 10
 _RECENT_DAYS = 7
 
+_day_of = value_of("day")
+
 
 class _Session:
     def __init__(self, session: str, project: str) -> None:
         self.session, self.project = session, project
         self.days, self.tools = Groups(["day"], both=True), Groups(["tool"])
+        self.tallies: dict[object, Tally] = {}  # By day. These two are quicker than groups.
+        self.calls: dict[tuple[object, str], Activity] = {}  # By day and tool.
         self.replies = 0
         self.agents: set[str] = set()
         self.keywords: Counter[str] = Counter()
@@ -34,38 +38,57 @@ class _Session:
         self.latencies: list[int] = []
 
     def add(self, record: Record) -> None:
-        kind, ts = record["kind"], record.get("ts")
-        if "agent" in record:
-            self.agents.add(record["agent"])
-        if kind == "reply":
+        kind, ts = record["kind"], record.get("ts", "")
+        if kind == "usage":
+            if (tally := self.tallies.get(day := _day_of(record))) is None:
+                tally = self.tallies[day] = Tally()
+            tally.add(record)
+            if not self.worked and ts:  # Otherwise its time is that of a block, and is known.
+                self.times.append(epoch(ts))
+            return
+        if kind == "tool":
+            if (activity := self.calls.get(key := (_day_of(record), record.get("tool", "")))) is None:
+                activity = self.calls[key] = Activity()
+            activity.add(record)
+        elif kind == "reply":
             self.replies += 1
         elif kind != "thinking":
-            self.days.add(record)
-        if kind == "tool" or kind == "turn":
-            self.tools.add(record)
-        if kind == "prompt":
-            self.keywords.update(keywords(record.get("text", "")))
-        elif kind == "turn":
-            self.keywords.update(keywords(record.get("prompt", "")))
-            self.latencies += [record["latency_ms"]] if "latency_ms" in record else []
+            self._ask(record)
+        if "agent" in record:
+            self.agents.add(record["agent"])
         if not ts:
             return
         self.times.append(moment := epoch(ts))
         if "ms" in record and record["ms"] < 1e11:
             self.times.append(moment + record["ms"] / 1000)
-        turn = record.get("turn", 0)
-        if kind == "prompt":
-            self.asked[turn] = ts
-        elif kind != "usage" and kind != "turn":
+        if kind != "prompt" and kind != "turn":
             self.worked = True
-            if turn and "agent" not in record and ts < self.answered.get(turn, "~"):
+            turn = record.get("turn", 0)
+            if turn and ts < self.answered.get(turn, "~") and "agent" not in record:
                 self.answered[turn] = ts
+
+    def _ask(self, record: Record) -> None:
+        """A `prompt`, or a `turn`, which has its sums already."""
+        self.days.add(record)
+        self.keywords.update(keywords(record.get("text") or record.get("prompt", "")))
+        if record["kind"] == "turn":
+            self.tools.add(record)
+            self.latencies += [record["latency_ms"]] if "latency_ms" in record else []
+        elif "ts" in record:
+            self.asked[record.get("turn", 0)] = record["ts"]
 
     def digest(self) -> Record:
         times = sorted(self.times)
         gaps = (gap for earlier, later in pairwise(times) if (gap := later - earlier) <= _BREAK_SECONDS)
         waits = [
             ms_between(ts, self.answered[turn]) for turn, ts in self.asked.items() if turn in self.answered
+        ]
+        calls = [
+            {"kind": "stat", "by": "day,tool", "day": day, "tool": tool, **activity.counts}
+            for (day, tool), activity in self.calls.items()
+        ]
+        tokens = [
+            {"kind": "stat", "by": "day", "day": day, **tally.fields()} for day, tally in self.tallies.items()
         ]
         return {
             "kind": _DIGEST,
@@ -77,8 +100,8 @@ class _Session:
             "replies": self.replies,
             "agents": len(self.agents),
             "keywords": dict(self.keywords),
-            "days": list(self.days.parts()),
-            "tools": list(self.tools.parts()),
+            "days": [*self.days.parts(), *calls, *tokens],
+            "tools": [*self.tools.parts(), *calls],
         }
 
 

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 
 from cctools.problems import NotFound
 from cctools.records import Record, local_time
-from cctools.stages.changes import ended
 from cctools.stages.files import EDIT_TOOLS
 from cctools.stages.patching import BOM, Mismatch, edited, plain
+from cctools.stages.spans import ended
 
 _CUT_LINE = 2000  # Older clients cut the lines that they read to this many UTF-16 units.
 

@@ -8,6 +8,14 @@ from cctools.records import IDLE, QUIET_SECONDS, Record, ms_before
 
 SPAN = "session span"  # With `session`, `project`, `start` and `end`. It is never written.
 
+_LONGEST_MS = 10**10
+
+
+def ended(record: Record) -> str:
+    """The time of a `tool`'s result."""
+    ts: str = record.get("ts", "")
+    return ts and ms_before(ts, -min(record.get("ms", 0), _LONGEST_MS))
+
 
 def with_spans(records: Iterable[Record]) -> Iterator[Record]:
     """The same stream, and at its end and its pauses, the span of each session that has gone on."""
@@ -19,17 +27,21 @@ def with_spans(records: Iterable[Record]) -> Iterator[Record]:
             yield {"kind": SPAN, "session": session, "project": project, "start": start, "end": end}
         moved.clear()
 
+    session = project = None
+    span = ["", ""]
     for record in records:
         kind = record["kind"]
-        if kind == IDLE and record["waited"] >= QUIET_SECONDS:
-            yield from spans()
-        elif "project" in record and "ts" in record and kind != "title":
-            key, ts = (record.get("session", ""), record["project"]), record["ts"]
-            span = moved[key] = times.get(key) or times.setdefault(key, [ts, ts])
-            end = ms_before(ts, -min(record.get("ms", 0), 10**10)) if kind == "tool" else ts
+        if kind == IDLE:
+            if record["waited"] >= QUIET_SECONDS:
+                yield from spans()
+                project = None
+        elif kind != "title" and "project" in record and (ts := record.get("ts")):
+            if record["project"] != project or record.get("session", "") != session:
+                session, project = record.get("session", ""), record["project"]
+                span = moved[session, project] = times.setdefault((session, project), [ts, ts])
             if ts < span[0]:
                 span[0] = ts
-            if end > span[1]:
+            if (end := ended(record) if kind == "tool" else ts) > span[1]:
                 span[1] = end
         yield record
     yield from spans()

@@ -58,7 +58,7 @@ def _slot_of(record: Record) -> str:
     return ts and (ts if ts.endswith(":00:00.000Z") else ts[:13] + ":30:00.000Z")
 
 
-def _value_of(key: str) -> Callable[[Record], object]:
+def value_of(key: str) -> Callable[[Record], object]:
     def period(record: Record) -> str:
         if (ts := record.get("ts")) is None:
             return str(record.get(key, ""))
@@ -87,7 +87,7 @@ class Groups:
         """With `both`, rows hold all there is. Without `counting`, they hold only tokens."""
         self.tallies: dict[Values, Tally] = {}
         self._keys, self._both = keys, both
-        self._getters = [_value_of(key) for key in keys]
+        self._getters = [value_of(key) for key in keys]
         self._by_tool, self._by_block = "tool" in keys, "block" in keys
         self._counts = counting and not any(key in _ONLY_OF_REPLIES for key in keys)
         self._activities: dict[Values, Activity] = {}
