@@ -77,8 +77,8 @@ def _as_bytes(version: Version, found: Iterable[bytes]) -> tuple[bytes, bool]:
         plain = copy.removeprefix(BOM.encode()).replace(b"\r\n", b"\n")
         if plain == text.encode() or any(_encoded(text, *form) == copy for form in _FORMS):
             return copy, True
-    earlier = (old for old in (version.lineage() if copies else ()) if "\n" in old)
-    forms = {hash(_encoded(old, *form)): form for old in earlier for form in _FORMS}
+    kin = (other for other in (version.kin if copies else ()) if "\n" in other)
+    forms = {hash(_encoded(other, *form)): form for other in kin for form in _FORMS}
     if form := next(filter(None, map(forms.get, map(hash, copies))), None):
         return _encoded(text, *form), True
     if version.mixed or any(0 < copy.count(b"\r\n") < copy.count(b"\n") for copy in copies):

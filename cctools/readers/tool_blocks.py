@@ -78,6 +78,8 @@ def _diff_lines(tool: str, tool_input: Row, outcome: Row) -> list[str]:
         return [line for hunk in hunks for line in (header.format_map(hunk), *hunk["lines"])]
     # A new file has an empty patch, and a sub-agent's result may have no outcome at all.
     if tool == "Write":
+        if outcome.get("type") == "update" and outcome.get("originalFile") is None:
+            return []  # It wrote what was there already.
         return _compare(outcome.get("originalFile"), outcome.get("content", tool_input.get("content")))
     if tool == "NotebookEdit":
         mode = outcome.get("edit_mode") or tool_input.get("edit_mode")

@@ -92,4 +92,5 @@ class FlowView(CallsView):
             return style.agent(cut(f"Agent {one_line(node['text'])}", room))
         if kind := node.get("input", {}).get("subagent_type"):
             node = node | {"detail": f"{kind}: {node.get('detail', '')}"}
+        node = node | {"tool": cut(calls.tool_name(node), room // 3)}
         return calls.call_line(node, node, style, indent)

@@ -8,7 +8,7 @@ from itertools import groupby
 from cctools.records import Record
 from cctools.render import prose, words
 from cctools.render.cells import one_line
-from cctools.render.stats import COUNT_FIGURES, figure_cell, figure_columns, key_cell, key_column
+from cctools.render.stats import COUNT_FIGURES, figure_cell, figure_columns, fitting, key_cell, key_column
 from cctools.render.style import Style
 from cctools.render.table import GAP, Column, bar, natural_widths, table, total_width
 
@@ -76,6 +76,7 @@ def _chart(rows: list[Record], style: Style) -> list[str]:
         figures += ["tokens", "cost_usd"]
         priced = all("cost_usd" in row or "requests" not in row for row in rows)
         sizes = [row.get("cost_usd", 0) if priced else words.all_tokens(row) for row in rows]
+    figures = fitting(figures, 1, style)
     columns = [key_column(key, style), *figure_columns(figures)]
     columns[0].least = columns[0].least and 10
     cells = [[key_cell(row, key), *(figure_cell(row, name) for name in figures)] for row in rows]

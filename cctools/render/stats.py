@@ -52,6 +52,14 @@ def key_column(key: str, style: Style) -> Column:
     return Column(key.upper(), right=key == "turn", least=least, path=key == "project", paint=paint)
 
 
+def fitting(figures: list[str], keys: int, style: Style) -> list[str]:
+    """On a very narrow terminal, the counts that say the least give way."""
+    for name in ("error_rate", "denied", "prompts", "ms", "tokens"):
+        if style.columns and 10 * keys + 8 * len(figures) > style.columns:
+            figures = [figure for figure in figures if figure != name]
+    return figures
+
+
 def figure_columns(figures: Sequence[str], short: bool = False) -> list[Column]:
     return [Column(_TITLES[name][short], right=True) for name in figures]
 
@@ -91,7 +99,7 @@ def _table(rows: list[Record], style: Style) -> list[str]:
         tally.add(row)
         activity.add(row)
     total = activity.fields() | tally.fields()
-    figures = [name for name in COUNT_FIGURES if name in total]
+    figures = fitting([name for name in COUNT_FIGURES if name in total], len(keys), style)
     if tally or not figures:
         figures = _TOKEN_FIGURES
     # Exact figures if they fit, and rounded ones if not.

@@ -85,6 +85,9 @@ def edited(text: str, tool: Record) -> str:
     patched = _patched(_shown(text), tool["diff"]) if "diff" in tool else None
     results = [_replaced(text, edits, with_line_end) for with_line_end in (True, False)]
     if patched is None:
+        old = edits[0]["old_string"]
+        if old and text.count(old) > 1 and not edits[0].get("replace_all"):  # The client would have refused.
+            raise Mismatch("replaced text that the version on record has more than once")
         return results[0]
     for result in results:
         if (shown := _shown(result)) == patched:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from copy import copy
 
 from cctools.problems import NotFound
 from cctools.records import Record, local_time
@@ -42,6 +43,7 @@ class Version:
         self.written = False  # Its line ends come from a write, with no outside change since.
         self.exact: str | None = None  # The very text of that write, until the next edit.
         self.earlier = earlier
+        self.kin: set[str] = set()  # The file's texts between the same two writes, which share its line ends.
 
     def take_form(self, raw: str) -> None:
         pairs = raw.count("\r\n")
@@ -57,8 +59,8 @@ class Version:
 
 
 class _Replay:
-    def __init__(self) -> None:
-        self.version: Version | None = None  # The last one known.
+    def __init__(self, version: Version | None = None) -> None:
+        self.version = version  # The last one known.
         self.gap = ""  # Why that one no longer holds.
         self._editor: object = None  # The session and sub-agent that changed it last.
 
@@ -182,7 +184,12 @@ def version_at(records: Iterable[Record], at: str = "") -> Version:
         ]
         first = f"; the next record is at {times[0]}" if times else ""
         raise Gap((replay.gap or f"it was never read whole or written{' by then' * bool(at)}") + first)
-    bom, crlf, mixed = version.bom, version.crlf, version.mixed
-    _check_unchanged(replay, later, at)
-    version.bom, version.crlf, version.mixed = bom, crlf, mixed
+    _check_unchanged(_Replay(copy(version)), later, at)
+    onward = _Replay(copy(version))
+    for record in later:
+        onward.take(record)
+        if record.get("tool") == "Write" and record.get("status") == "ok":
+            break
+        onward.apply(record)
+    version.kin = (onward.version or version).lineage()
     return version
