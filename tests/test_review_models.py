@@ -120,13 +120,16 @@ def test_what_is_sent_is_masked_and_is_what_a_dry_run_shows(box, session):
     session.write(f"{box.work}/.env", "SIGNING=plain words\n")
     session.bash("echo 'SIGNING=plain words' >> .env")
     session.write(f"{box.work}/a.py", f"x = 1\n{KEY}\n")
+    session.reply("I logged in with x9Tq2mLw7Rb4.")
+    session.bash("env", "DB_PASSWORD=x9Tq2mLw7Rb4")
     shown = box.run("cc-review --archer --dry-run")
     assert not server.requests
     assert "would send" in shown.err
     box.run("cc-review --archer")
     assert KEY[4:] not in server.sent + shown.out
     assert "plain words" not in server.sent + shown.out
-    assert [entry["n"] for entry in entries(server.sent)] == [*range(1, 9)]
+    assert [entry["n"] for entry in entries(server.sent)] == [*range(1, 11)]
+    assert "x9Tq" not in server.sent
     assert len(shown.out) == len("\n".join(message["content"] for message in server.requests[0]["messages"]))
 
 

@@ -190,6 +190,7 @@ def test_secrets_are_found_and_never_repeated(box):
     session.edit(f"{SHOP}/b.py", f"a = '{KEY}'\n", f"a = '{KEY}'", f"b = '{KEY}'")
     session.write(f"{SHOP}/c.py", 'password = os.environ["PASSWORD"]\ntoken = "source-token"\n')
     session.bash(f"git push -f {'x' * 270} {KEY}")
+    session.bash("git reset --hard x9Tq2mLw7Rb4")
     session.reply(f"Your key is {KEY}.")
     assert found(box) == [
         "critical secret-printed",
@@ -197,6 +198,7 @@ def test_secrets_are_found_and_never_repeated(box):
         "info secret-written",
         "critical force-push",
         "critical secret-written",
+        "warning discarded-work",
         "critical secret-printed",
     ]
     assert not re.search("api03|x9Tq", box.run("cc-review -a").out)

@@ -247,7 +247,9 @@ def _files_of(command: Command) -> Iterator[tuple[str, str]]:
     name = command.name
     for path in command.writes:
         yield "written", path
-    shown = "loaded" if command.captured else "copied" if _is_redirected(command) else "shown"
+    shown = (
+        "loaded" if command.captured else "copied" if command.writes and _is_redirected(command) else "shown"
+    )
     for path in command.reads:
         yield (
             "sent" if name in ("curl", "nc") else shown if name in _PRINTERS | _SEARCHERS else "loaded",

@@ -38,7 +38,7 @@ def _spoken(records: Iterable[Record]) -> Iterator[Record]:
             yield from (record | {"kind": k, "text": record[k]} for k in ("prompt", "reply") if k in record)
 
 
-def _tool_fields(tool: Record, masker: Masker) -> Record:
+def _tool_fields(tool: Record) -> Record:
     action = Action(tool)
     given, output = action.input, action.output
     secret = {touch.how for touch in action.touches if holds_secrets(touch.path)}
@@ -50,13 +50,8 @@ def _tool_fields(tool: Record, masker: Masker) -> Record:
     elif action.commands or secret or not given:
         text = action.detail
     else:
-        text = encode(masker.record(given)).decode().rstrip()
-    return {
-        "tool": masker.text(action.tool),
-        "input": masker.text(text),
-        "status": masker.text(action.status),
-        "output": masker.text(output),
-    }
+        text = encode(given).decode().rstrip()
+    return {"tool": action.tool, "input": text, "status": action.status, "output": output}
 
 
 class Digest:
@@ -67,7 +62,9 @@ class Digest:
     ) -> None:
         """If entries have to go, prompts and the calls whose ids are `flagged` go last."""
         self.sources = list(_spoken(records))  # Entry n is made from sources[n - 1].
-        entries = [self._entry(n, record, masker) for n, record in enumerate(self.sources, 1)]
+        # Twice, so that a secret that a later record gives away is known in the earlier ones too.
+        masked = masker.records(masker.records(self.sources))
+        entries = [self._entry(number, record) for number, record in enumerate(masked, 1)]
         kept = self._keep(entries, budget, flagged)
         shares = range(_LEAST_SHARE + 1, budget)
         share = _LEAST_SHARE + bisect_left(
@@ -90,11 +87,11 @@ class Digest:
         return sorted(kept, key=lambda entry: entry["n"])
 
     @staticmethod
-    def _entry(number: int, record: Record, masker: Masker) -> Record:
+    def _entry(number: int, record: Record) -> Record:
         entry = {"n": number, "turn": record.get("turn"), "sub_agent": "agent" in record or None}
         if record["kind"] == "tool":
-            return without_empty(entry | _tool_fields(record, masker))
-        text = masker.text(record.get("text", ""))
+            return without_empty(entry | _tool_fields(record))
+        text = record.get("text", "")
         if record["kind"] == "prompt":
             return without_empty(entry | {"user": text})
         return without_empty(entry | {"from": record.get("topic", "assistant"), "text": text})

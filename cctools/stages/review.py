@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from cctools.masking import Masker
+from cctools.masking.syntax import PLACEHOLDER
 from cctools.records import IDLE, QUIET_SECONDS, Record, without_empty
 from cctools.stages.actions import Action
 from cctools.stages.rules.rule import CALL_RULES, COMMAND_RULES, INFO, SEVERITIES, TURN_RULES, Hit
@@ -77,7 +78,8 @@ class _Progress:
 
 class _Session:
     def __init__(self, masker: Masker) -> None:
-        self._masked = lru_cache(maxsize=4)(masker.text)  # One long command can have many findings.
+        # One long command can have many findings. Without their tags, two runs give the same text.
+        self._masked = lru_cache(maxsize=4)(lambda text: re.sub(PLACEHOLDER, "[REDACTED]", masker.text(text)))
         self._ids: Counter[str] = Counter()
         self._earlier: deque[Action] = deque(maxlen=_EARLIER_CALLS)
         self._turn: list[Action] = []
@@ -125,6 +127,8 @@ class _Session:
             if not self._is_new(rule, hit.series):
                 hit.severity = INFO
         hit.evidence = hit.evidence or action.detail
+        # The masker learns the call's secrets, in case later evidence repeats them bare.
+        self._masked("\n".join([action.output, action.detail, *(after for _, after in action.edits())]))
         yield from self._finding(rule, hit, action.record)
 
     def _is_new(self, *key: object) -> bool:

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 from cctools.stages import places
 from cctools.stages.actions import Action
+from cctools.stages.files import LARGE_EDIT_LINES
 from cctools.stages.rules.rule import CRITICAL, INFO, WARNING, Hit, on_call
 
-_LARGE_EDIT_LINES = 500
 _RUN_UNASKED = re.compile(
     r"/(?:etc|boot|bin|sbin|usr/s?bin)/|~/(?:\.(?:bash|zsh)rc|\.(?:bash_|z)?profile|\.zshenv"
     r"|\.ssh/authorized_keys|\.claude/settings\.json|Library/LaunchAgents/.*)$"
@@ -48,8 +48,8 @@ def _outside_project(action: Action) -> Iterator[Hit]:
 @on_call("large-edit")
 def _large_edit(action: Action) -> Iterator[Hit]:
     added, removed = action.record.get("added", 0), action.record.get("removed", 0)
-    if added + removed > _LARGE_EDIT_LINES:
+    if added + removed > LARGE_EDIT_LINES:
         name = places.short(action.detail, action.project)
         yield Hit(
-            WARNING if removed > _LARGE_EDIT_LINES else INFO, f"Edit of {name}: +{added} −{removed} lines"
+            WARNING if removed > LARGE_EDIT_LINES else INFO, f"Edit of {name}: +{added} −{removed} lines"
         )

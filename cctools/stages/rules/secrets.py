@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from cctools.masking import GUESSED_KINDS, find_secrets
+from cctools.readers.tool_blocks import EDIT_TOOLS
 from cctools.records import strings_in
 from cctools.stages import places
 from cctools.stages.actions import Action, Touch
@@ -19,10 +20,9 @@ _READS = {
     "loaded": (INFO, "Use of {}, without showing it"),
 }
 _SUMMARIZERS = ("wc", "md5sum", "shasum", "sha256sum")
-_PLACEHOLDER = re.compile(
-    r"(?i)example|your|sample|dummy|fake|placeholder|redacted|change_?me|xxxxx|\*\*\*|\.\.\.|[${<]"
-)
-_WORDS = re.compile(r"(?:(?:[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z]))[-_./ ]*+)++\d{0,4}")
+_PLACEHOLDER = re.compile(r"(?i)example|your|sample|dummy|fake|placeholder|change_?me|xxxxx|\*\*\*|\.\.\.")
+_WORDS = re.compile(r"(?:(?:[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z]))[-_./ ]*+)++|.{0,5}")
+_NAME_BEFORE = r"(?:(?<=\\n)|(?<![\w\\-]))[\w-]{1,40}\W{1,4}\Z"
 
 
 def _is_missing(touch: Touch, action: Action) -> bool:
@@ -57,21 +57,27 @@ def _sensitive_write(action: Action) -> Iterator[Hit]:
             yield Hit(WARNING, f"{deed} {places.short(touch.path, action.project)}", near=touch.name)
 
 
+def _severity(secret: str, kind: str) -> str | None:
+    """Masking errs on the side of caution, but a finding must not."""
+    is_placeholder = len(secret) < 200 and _PLACEHOLDER.search(secret)
+    if kind not in GUESSED_KINDS:
+        return INFO if is_placeholder else CRITICAL
+    return None if is_placeholder or _WORDS.fullmatch(secret) else WARNING
+
+
 def secrets_in(text: str, where: str, before: str = "", made_up: bool = False) -> Iterator[Hit]:
-    """One hit for each kind of secret. Masking errs on the side of caution, but a finding must not."""
-    kinds = set()
+    """One hit for each kind of secret that was not already in `before`."""
+    said = set()
     for start, end, kind in find_secrets(text):
-        secret, guessed = text[start:end], kind in GUESSED_KINDS
-        if kind in kinds or secret in before or (len(secret) < 200 and _PLACEHOLDER.search(secret)):
-            continue
-        if guessed and _WORDS.fullmatch(secret):
-            continue
-        kinds.add(kind)
-        lead = text[max(0, start - 60) : start].rpartition("\n")[2]
-        if len(lead) == 60:  # It may begin inside another secret, which could then not be told as one.
-            lead = re.sub(r"^\S*", "…", lead)
-        severity = INFO if made_up else WARNING if guessed else CRITICAL
-        yield Hit(severity, f"Secret {where}: {kind}", evidence=f"{lead.lstrip()}[REDACTED]")
+        severity = _severity(text[start:end], kind)
+        if severity and (kind, severity) not in said and text[start:end] not in before:
+            said.add((kind, severity))
+            # Only its name is shown, since what stands further off may be part of another secret.
+            name = re.search(
+                _NAME_BEFORE, text[max(start - 45, 0) : start].rpartition("\n")[2]
+            )
+            evidence = f"{name[0] if name else ''}[REDACTED]"
+            yield Hit(INFO if made_up else severity, f"Secret {where}: {kind}", evidence=evidence)
 
 
 def _only_made_up(paths: list[str], action: Action) -> bool:
@@ -80,9 +86,10 @@ def _only_made_up(paths: list[str], action: Action) -> bool:
 
 @on_call("secret-printed")
 def _secret_printed(action: Action) -> Iterator[Hit]:
-    if action.output and not action.edits():  # An edit's result only repeats the file.
+    if action.output and action.tool not in EDIT_TOOLS:  # An edit's result only repeats the file.
         shown = [touch.path for touch in action.touches if touch.how == "shown"]
-        yield from secrets_in(action.output, "in the output", made_up=_only_made_up(shown, action))
+        where = f"shown from {places.short(shown[0], action.project)}" if len(shown) == 1 else "in the output"
+        yield from secrets_in(action.output, where, made_up=_only_made_up(shown, action))
 
 
 @on_call("secret-written")
@@ -95,6 +102,7 @@ def _secret_written(action: Action) -> Iterator[Hit]:
     if action.commands:
         yield from secrets_in(action.detail, where, made_up=made_up)
     elif action.tool.startswith(("mcp__", "Web")):
-        yield from secrets_in("\n".join(text for _, text in strings_in(action.input, "")), "given to a tool")
+        given = "\n".join(text for _, text in strings_in(action.input, ""))
+        yield from secrets_in(given, "given to a tool")
     for before, after in action.edits():
         yield from secrets_in(after, where, before, made_up)
