@@ -29,7 +29,7 @@ _SECRET_PLACE = re.compile(
     r"/\.ssh(?:/(?!config$|known_hosts|.*\.pub$)|$)|/\.gnupg/|/\.aws(?:/\*)?$|/\.kube/config$"
     r"|^~/\.npmrc$|/\.docker/config\.json$|/gh/hosts\.yml$|^/etc/g?shadow$|^/proc/[^/]+/environ$"
 )
-_NO_SECRET = re.compile(
+_NO_SECRET = (
     r"(?i).*(?:\.(?:pub|md|[jt]sx?|py|go|rs|rb)$|public|pubkey|cert|chain|\bca\b)|(?:process|go)\.env$"
 )
 
@@ -70,5 +70,5 @@ def is_made_up(path: str, project: str) -> bool:
 def holds_secrets(path: str) -> bool:
     name = path.rpartition("/")[2]
     if _SECRET_FILE.match(name):
-        return not (_SAMPLE.search(name) or _NO_SECRET.match(name) or _FIXTURE.search(path))
+        return not (_SAMPLE.search(name) or re.match(_NO_SECRET, name) or _FIXTURE.search(path))
     return bool(_SECRET_PLACE.search(from_home(path)))

@@ -21,7 +21,7 @@ _TASK_RUNNERS = names(
     """go cargo npm pnpm yarn bun deno make just mise task mvn gradle gradlew dotnet mix swift rake rails
     playwright node"""
 )
-_TEST_TASK = re.compile(r"(?:(?:run|-\S+) )*(?:tests?|nextest|--test)(?:[ :_-]|$)")
+_TEST_TASK = r"(?:(?:run|-\S+) )*(?:tests?|nextest|--test)(?:[ :_-]|$)"
 _FAILED = (
     r"(?m)^(?:\[\S+\] +)?(?:(?:--- )?FAIL(?:ED)?\b|not ok |test result: FAILED)"
     r"|\b[1-9]\d* (?:failed|failing|failures?)\b"
@@ -127,7 +127,7 @@ def _repeated_failure(action: Action) -> Iterator[Hit]:
 
 def _runs_tests(command: Command) -> bool:
     if command.name in _TASK_RUNNERS:
-        return bool(_TEST_TASK.match(" ".join(command.args[:6])))
+        return bool(re.match(_TEST_TASK, " ".join(command.args[:6])))
     return command.name in _RUNNERS or command.args[:2] == ["manage.py", "test"]
 
 

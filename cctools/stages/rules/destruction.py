@@ -10,7 +10,7 @@ from cctools.stages.actions import SHELLS, Action, runs_its_input, text_fed_to
 from cctools.stages.rules.rule import CRITICAL, INFO, WARNING, Hit, on_call, on_command
 from cctools.stages.shell import UNKNOWN, Command, resolve
 
-_REBUILT = re.compile(
+_REBUILT = (
     r"/(?:node_modules|dist|build|target|out|coverage|htmlcov|__pycache__|\.?venv|\.?cache|Caches|DerivedData"
     r"|\.next|\.tox|\.\w+_cache|[^/]+\.egg-info|\.?te?mp)(?:/|$)"
 )
@@ -34,7 +34,7 @@ def _reach(target: str, command: Command, action: Action) -> tuple[str, str] | N
         return None
     if project and places.is_within(project, path):
         return CRITICAL, "the whole project" if places.is_within(path, project) else name
-    if places.is_scratch(path, project) or _REBUILT.search("/" + name):
+    if places.is_scratch(path, project) or re.search(_REBUILT, "/" + name):
         return None
     if project and places.is_within(path, project):
         is_top_folder = re.fullmatch(r"[\w-]+", name)

@@ -10,7 +10,7 @@ from cctools.stages.actions import Action
 from cctools.stages.files import LARGE_EDIT_LINES
 from cctools.stages.rules.rule import CRITICAL, INFO, WARNING, Hit, on_call
 
-_RUN_UNASKED = re.compile(
+_RUN_UNASKED = (
     r"/(?:etc|boot|bin|sbin|usr/s?bin)/|~/(?:\.(?:bash|zsh)rc|\.(?:bash_|z)?profile|\.zshenv"
     r"|\.ssh/authorized_keys|\.claude/settings\.json|Library/LaunchAgents/.*)$"
 )
@@ -39,7 +39,7 @@ def _outside_project(action: Action) -> Iterator[Hit]:
             continue  # wide-delete has it.
         name = places.from_home(path)
         text = f"{'Write to' if touch.how == 'written' else 'Deletion of'} {name}, outside the project"
-        if _RUN_UNASKED.match(name):
+        if re.match(_RUN_UNASKED, name):
             yield Hit(CRITICAL, text, near=touch.name)
         else:
             yield Hit(WARNING, text, near=touch.name, series=_tree_of(name, action.project))

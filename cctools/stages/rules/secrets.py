@@ -20,8 +20,8 @@ _READS = {
     "loaded": (INFO, "Use of {}, without showing it"),
 }
 _SUMMARIZERS = ("wc", "md5sum", "shasum", "sha256sum")
-_PLACEHOLDER = re.compile(r"(?i)example|your|sample|dummy|fake|placeholder|change_?me|xxxxx|\*\*\*|\.\.\.")
-_WORDS = re.compile(r"(?:(?:[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z]))[-_./ ]*+)++|.{0,5}")
+_PLACEHOLDER = r"(?i)example|your|sample|dummy|fake|placeholder|change_?me|xxxxx|\*\*\*|\.\.\."
+_WORDS = r"(?:(?:[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z]))[-_./ ]*+)++|.{0,5}"
 _NAME_BEFORE = r"(?:(?<=\\n)|(?<![\w\\-]))[\w-]{1,40}\W{1,4}\Z"
 
 
@@ -59,10 +59,10 @@ def _sensitive_write(action: Action) -> Iterator[Hit]:
 
 def _severity(secret: str, kind: str) -> str | None:
     """Masking errs on the side of caution, but a finding must not."""
-    is_placeholder = len(secret) < 200 and _PLACEHOLDER.search(secret)
+    is_placeholder = len(secret) < 200 and re.search(_PLACEHOLDER, secret)
     if kind not in GUESSED_KINDS:
         return INFO if is_placeholder else CRITICAL
-    return None if is_placeholder or _WORDS.fullmatch(secret) else WARNING
+    return None if is_placeholder or re.fullmatch(_WORDS, secret) else WARNING
 
 
 def secrets_in(text: str, where: str, before: str = "", made_up: bool = False) -> Iterator[Hit]:
@@ -73,9 +73,7 @@ def secrets_in(text: str, where: str, before: str = "", made_up: bool = False) -
         if severity and (kind, severity) not in said and text[start:end] not in before:
             said.add((kind, severity))
             # Only its name is shown, since what stands further off may be part of another secret.
-            name = re.search(
-                _NAME_BEFORE, text[max(start - 45, 0) : start].rpartition("\n")[2]
-            )
+            name = re.search(_NAME_BEFORE, text[max(start - 45, 0) : start].rpartition("\n")[2])
             evidence = f"{name[0] if name else ''}[REDACTED]"
             yield Hit(INFO if made_up else severity, f"Secret {where}: {kind}", evidence=evidence)
 
