@@ -47,6 +47,12 @@ def test_audit_lines(box):
     assert box.values("text", "cc-cat | cc-review", lines) == ["Read of .env", "Force push (denied)"]
 
 
+def test_the_hooks_log(box):
+    event = {"hook_event_name": "PostToolUse", "session_id": "s1", "cwd": "/srv/shop", "tool_name": "Bash"}
+    box.run("cc-hook", [event | {"tool_input": {"command": "git reset --hard"}, "tool_use_id": "toolu_1"}])
+    assert box.values("call", "cc-cat --audit | cc-review") == ["toolu_1"]
+
+
 @pytest.mark.parametrize("feed", ["true", "cc-turns -a", "cc-cat -a --kind prompt", "cc-cat -a --since 1h"])
 def test_the_gate_fails_with_nothing_to_review(box, feed):
     risky(box)
@@ -73,6 +79,10 @@ def test_a_dead_run_never_passes(box, pipeline):
     assert "run1 was cut short" in box.run(pipeline, stream_json(), status=2).err
     assert "run1 failed" in box.run(pipeline, stream_json(is_error=True), status=2).err
     assert "run1 failed" in box.run(pipeline, stream_json(subtype="error_max_turns"), status=2).err
+    start, reply, end = stream_json(is_error=False)
+    background = [start, reply, start | {"uuid": "again"}, end]
+    assert "was cut short" in box.run(pipeline, background, status=2).err
+    box.run(pipeline, [*background, end | {"uuid": "last"}])
     torn = b"".join(map(line_of, stream_json(is_error=False)))[:-20]
     assert "was cut short" in box.run(pipeline, torn, status=2).err
 

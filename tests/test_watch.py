@@ -43,7 +43,7 @@ def is_cooked(terminal):
 
 
 def test_it_opens_with_the_sessions_figures_and_shows_only_what_is_new(box, session):
-    terminal = watch(box, "--turns 1")
+    terminal = watch(box, "@0 --turns 1")
     for fact in (f"cc-watch {__version__}", "Shop work", "1 prompt", "1 call"):
         assert fact in terminal.screen
     session.exchange("Carry on.", "Carrying on.")

@@ -113,7 +113,7 @@ def summary(review: Review, verdict: bool = True) -> str:
 def _conclude(run: runtime.Run, source: Source, review: Review) -> None:
     args, report = run.args, run.report
     run.output.flush()
-    if not review.sessions:
+    if not review.sessions and (args.fail_on or not review.questions_made):
         wiring.explain_nothing(run, source, "calls or replies")
         if args.fail_on:
             report.error("there was nothing to review")

@@ -42,6 +42,7 @@ _HELP = {
     "q": "quit",
 }
 _HINT = "a archer, s security, d flow, b bash, f files, t timing, h help, q quit"
+_NOTHING = "Nothing yet. --minutes reaches further back."
 _TOP_FILES = 10
 _CLEAN_UP_SECONDS = 0.3
 
@@ -137,7 +138,7 @@ class _Screen:
         elif key == "t":
             self._report("Timing", timing(records()))
         elif key == "s":
-            self._report("Findings by the rules", Review().of_records(records()))
+            self._report("Findings by the rules", Review().of_records(records()), "No findings.")
             self._ask("security")
         elif key == "a":
             self._ask("archer")
@@ -150,7 +151,9 @@ class _Screen:
             self._report("Top ten files by lines", ranked_files(files(records), "lines", _TOP_FILES, True))
         else:
             folders = {record["project"] for record in records if "project" in record}
-            self._report("Largest files on disk, with edits", largest(records, report, folders=folders))
+            self._report(
+                "Largest files on disk, with edits", largest(records, report, folders=folders), "No files."
+            )
 
     def _ask(self, task: str) -> None:
         if self._asking:
@@ -182,10 +185,12 @@ class _Screen:
             self._heading(f"{task.capitalize()} review of turns {self._turns or f'last:{MODEL_TURNS}'}")
             self._draw(answer)
 
-    def _report(self, name: str, records: Iterable[Record], flow: bool = False) -> None:
+    def _report(
+        self, name: str, records: Iterable[Record], empty: str = _NOTHING, flow: bool = False
+    ) -> None:
         self._heading(f"{name} since {words.clock(self._watch.since)}")
         if not self._draw(records, flow):
-            self._print([self._style.dim("Nothing yet. --minutes reaches further back.")])
+            self._print([self._style.dim(empty)])
 
     def _draw(self, records: Iterable[Record], flow: bool = False) -> bool:
         style = copy(self._style)

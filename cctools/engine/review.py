@@ -32,7 +32,7 @@ class Review:
         """Findings below `severity` are counted, but not given."""
         self.masker = Masker()
         self.sessions: set[str] = set()  # Those with a call or a reply.
-        self.calls = 0
+        self.calls = self.questions_made = 0
         self.found: Counter[str] = Counter()
         self.dead_runs: dict[str, str] = {}  # Each `claude -p` session that did not end well, and how.
         self._severity = severity
@@ -58,6 +58,7 @@ class Review:
             for task in tasks:
                 question = Question(task, records, self.masker, budget, earlier_turns, self._flagged)
                 if question.digest.sources:
+                    self.questions_made += 1
                     yield question
 
     def answers(

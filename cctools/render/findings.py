@@ -10,6 +10,7 @@ from cctools.render.calls import tool_name
 from cctools.render.cells import one_line, pad
 from cctools.render.style import Style
 from cctools.render.view import View
+from cctools.stages.places import from_home
 
 _MARGIN = " " * len("CRITICAL  ")
 _EVIDENCE_LINES = 3
@@ -46,7 +47,7 @@ class FindingsView(View):
         paint = {"critical": style.match, "warning": style.notice}.get(severity, style.dim)
         first, *rest = prose.paragraphs(record.get("text", ""), style, indent, style.bold)
         evidence = words.project_relative(record.get("evidence", ""), record)
-        if evidence not in record.get("text", ""):
+        if from_home(evidence) not in record.get("text", ""):
             lines = prose.paragraphs(evidence, style, indent)
             cut_off = not style.full and len(lines) > _EVIDENCE_LINES + 1
             rest += [*lines[:_EVIDENCE_LINES], style.dim("…")] if cut_off else lines

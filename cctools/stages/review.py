@@ -47,6 +47,7 @@ class _Progress:
 
     def __init__(self) -> None:
         self.calls = self.messages = 0
+        self.unclosed = 0  # A background agent makes a second start, and both closing rows come at the end.
         self.headless = self.running = self.failed = self.streamed = False
 
     def add(self, record: Record) -> None:
@@ -60,8 +61,12 @@ class _Progress:
             self.failed = False
         elif topic == "run_start":
             self.headless = self.running = self.streamed = True
+            self.unclosed += 1
+        elif topic == "compaction":
+            self.unclosed -= 1  # The start may be told again after it.
         elif topic == "turn_end" and "status" in record:
-            self.running = False
+            self.unclosed = max(self.unclosed - 1, 0)
+            self.running = self.unclosed > 0
             self.failed |= record["status"] != "ok"
         elif self.headless and not self.streamed:  # A transcript has no closing row.
             if topic in ("turn_end", "command") or record.get("tool") == "StructuredOutput":
