@@ -177,6 +177,27 @@ def test_only_markdown_cuts_a_long_output_and_it_says_so(box):
     assert "line 100" in box.run("cc-render -a --format html").out
 
 
+def test_a_file_that_was_read_is_highlighted_beside_its_line_numbers(box):
+    session = box.session()
+    session.prompt("Look")
+    session.read("/srv/shop/a.py", 'def f():\n\n    """One\n    two"""\n')
+    html = box.run("cc-render -a --format html").out
+    assert '<i>1  </i><span class="k">def ' in html
+    assert '1  def f():\n2  \n3      """One\n4      two"""' in page_of(html, "html").text
+
+
+@pytest.mark.parametrize("name", ["markdown", "html"])
+def test_what_the_filters_derive_has_a_form_of_its_own(box, name):
+    project = write_sample(box.config, box.home)[0].project
+    derived = f"""cc-tools @0; cc-files @0; cc-files @0 --log '{project}/shop/payments.py'; cc-review @2
+        cc-turns @0; cc-stats -a; cc-ls --totals; cc-backup"""
+    text = page_of(box.run(f"{{ {derived}; }} | cc-render --format {name}").out, name).text
+    said = """Tool calls|HTTPStatusError|1 denied|Files|1 file|Changes to shop/payments.py|Find out why|Review
+        |.env|Commit and push it.|Overview|Cache hit rate|3 sessions|Backup"""
+    assert re.search(".*".join(re.escape(part.strip()) for part in said.split("|")), text, re.DOTALL)
+    assert "records" not in text
+
+
 def test_a_match_is_marked_even_where_masking_has_moved_it(box):
     box.session().exchange(
         "Hi", "\x1b[1mUse\x1b[0m ghp" + "_" + "aB3dE5fG7h9k" * 3 + " as the needle.\nNext\nLast"

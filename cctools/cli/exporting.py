@@ -64,6 +64,8 @@ def export(run: Run) -> None:
     elif sessions := job.to_directory(source, path):
         index = os.path.join(path, "index" + form.endings[0])
         run.say(f"wrote {words.counted(len(sessions), 'session')} and {index}")
+    if not job.count and source.operands != ["-"]:
+        wiring.explain_nothing(run, source, "records")
     for complaint in template.complaints() if template else ():
         run.report.warn(complaint)
     if masker and job.count and (masker.counts or not template):  # A template often feeds a prompt or a menu.

@@ -20,6 +20,7 @@ from cctools.problems import CctoolsError, Report, UsageError
 from cctools.readers.picking import Needs
 from cctools.readers.session import Session
 from cctools.records import Record
+from cctools.render.style import Style
 from cctools.stages.summary import Summary
 from cctools.stages.unique import Seen
 
@@ -135,5 +136,6 @@ def export_folder(export: Export, source: Source, directory: str) -> list[Record
     export.count = len(entries)
     if entries:
         entries.sort(key=lambda entry: entry.get("end", ""), reverse=True)
-        _save(index, "".join(export.drawn(chain(entries, export.prepared(loose)))).encode(errors="replace"))
+        listing = export.writer(chain(entries, export.prepared(loose)), Style())
+        _save(index, "".join(listing).encode(errors="replace"))
     return entries

@@ -29,11 +29,13 @@ FORMATS = {
     form.name: form
     for form in (
         Format("text", "text.render_text", ".txt", "LAST ACTIVE"),
-        Format("markdown", "formats.markdown.render_markdown", ".md .markdown", "| Last active |"),
+        Format(
+            "markdown", "formats.markdown.render_markdown", ".md .markdown", "| Prompts | Calls | Tokens |"
+        ),
         Format("html", "formats.html.render_html", ".html .htm", 'name="generator" content="cctools"'),
         Format("json", "formats.data.render_json", ".json", '[\n{"kind":"session"', is_data=True),
-        Format("csv", "formats.data.render_csv", ".csv", "kind,", is_data=True),
-        Format("tsv", "formats.data.render_tsv", ".tsv", "kind\t", is_data=True),
+        Format("csv", "formats.data.render_csv", ".csv", ",export", is_data=True),
+        Format("tsv", "formats.data.render_tsv", ".tsv", "\texport", is_data=True),
     )
 }
 TEMPLATE = Format("template", "", "", "", is_data=True)  # Its writer is made from the template.

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache
+from itertools import islice
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,9 +34,10 @@ _CLASSES = {
     "Generic.Inserted": "good",
     "Generic.Deleted": "bad",
 }
+_LINE_NUMBER = re.compile(r"^ {0,8}(\d{1,9})(?:→|\t|$)", re.MULTILINE)
 # Lexers are slow, and some are quadratic.
 _MOST_OF_A_BLOCK = 20_000
-_MOST_OF_A_LINE = 1000
+_MOST_OF_A_LINE = _MOST_LINES = 1000
 _MOST_OF_A_SESSION = 500_000
 
 
@@ -46,7 +49,7 @@ def escape(text: str) -> str:
 def _lexer(name: str) -> Lexer:
     from pygments.lexers import get_lexer_by_name
 
-    return get_lexer_by_name(name, stripnl=False, startinline=True)
+    return get_lexer_by_name(name, stripnl=False, ensurenl=False, startinline=True)
 
 
 @cache
@@ -61,11 +64,27 @@ class Highlighter:
     def refill(self) -> None:
         self._allowance = _MOST_OF_A_SESSION
 
+    def numbered(self, text: str, language: str) -> str:
+        """As `html`, but a file's lines may have numbers in front, which a lexer would trip over."""
+        pieces = _LINE_NUMBER.split(text) if _LINE_NUMBER.match(text) else []
+        if not pieces:
+            return self.html(text, language)
+        numbers, bodies = pieces[1::2], pieces[2::2]
+        html = self.html("".join(bodies), language)
+        # An element for every line of every file would make a long session slow to open.
+        lines, form = iter(html.split("\n")), "<i>{:>{}}  </i>" if "<" in html else "{:>{}}  "
+        width, parts = max(map(len, numbers)), []
+        for number, body in zip(numbers, bodies, strict=True):
+            own = islice(lines, body.removesuffix("\n").count("\n") + 1)
+            parts.append(form.format(number, width) + "\n".join(own))
+        return "\n".join(parts) + "".join(lines)
+
     def html(self, code: str, language: str) -> str:
         name = _LEXER_NAMES.get(language.lower())
         if not name or len(code) > min(_MOST_OF_A_BLOCK, self._allowance):
             return escape(code)
-        if max(map(len, code.split("\n"))) > _MOST_OF_A_LINE:
+        lines = code.split("\n")
+        if len(lines) > _MOST_LINES or max(map(len, lines)) > _MOST_OF_A_LINE:
             return escape(code)
         self._allowance -= len(code)
         parts, current = [], ""

@@ -100,7 +100,8 @@ class HtmlMarkup(Markup):
         head = row((self.text(column.title) for column in columns), "th")
         total = f"<tfoot>{row(footer)}</tfoot>" if footer else ""
         body = "".join(map(row, rows))
-        return f'<div class="table"><table><thead>{head}</thead><tbody>{body}</tbody>{total}</table></div>\n'
+        kind = "table roomy" if any(column.wide for column in columns) else "table"
+        return f'<div class="{kind}"><table><thead>{head}</thead><tbody>{body}</tbody>{total}</table></div>\n'
 
     def chart(self, title: str, points: Sequence[Point]) -> str:
         _, top, top_text = max(points, key=lambda point: point[1])
@@ -150,6 +151,9 @@ class HtmlMarkup(Markup):
     def block(self, text: str, language: str = "", tone: str = "") -> str:
         code = self._highlighter.html(text.strip("\n").rstrip(), language)
         return f'<pre class="{tone or ("code" if language else "output")}">{code}</pre>\n'
+
+    def listing(self, text: str, language: str) -> str:
+        return f'<pre class="listing">{self._highlighter.numbered(text, language)}</pre>\n'
 
     def diff(self, text: str) -> str:
         from itertools import groupby

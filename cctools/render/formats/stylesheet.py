@@ -45,6 +45,7 @@ pre {
   max-height: 32rem; overflow: auto;
 }
 pre.output, pre.bad, pre.notice, .inside > pre.code { white-space: pre-wrap; overflow-wrap: anywhere; }
+.listing i { color: var(--dim); font-style: normal; user-select: none; -webkit-user-select: none; }
 pre.diff { padding: 0; display: grid; grid-template-columns: minmax(max-content, 1fr); }
 .diff span { padding: 0 .8rem; }
 .add { background: var(--add); } .del { background: var(--del); }
@@ -68,9 +69,10 @@ th, td { padding: .35rem .6rem; border-bottom: 1px solid var(--line); text-align
 .table .n { text-align: right; font-variant-numeric: tabular-nums; }
 .table .wide { white-space: normal; overflow-wrap: anywhere; min-width: 9rem; }
 .table :is(th, td):first-child { padding-left: 0; } .table :is(th, td):last-child { padding-right: 0; }
+.roomy th:not(.wide) { width: 1%; }
 .table tbody tr:hover { background: var(--panel); }
 .table tfoot td { font-weight: 600; border-bottom: 0; }
-.bar { display: block; width: 8rem; padding-top: .35em; }
+.bar { display: block; width: 6rem; padding-top: .35em; }
 .bar i { display: block; height: .8em; min-width: 2px; border-radius: 2px; background: var(--bar); }
 .chart { margin: 1.5rem 0; }
 figcaption { font-weight: 600; font-size: 13.5px; }

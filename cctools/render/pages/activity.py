@@ -13,12 +13,13 @@ from cctools.render.pages.calls import CallDrawer
 from cctools.render.pages.markup import Markup
 from cctools.render.pages.section import Section, gist
 from cctools.render.style import Style
+from cctools.render.tools import commit_text, outcome_facts, outcomes
 
 _SEVERITY_TONES = {"critical": "bad", "warning": "notice"}
 
 
 class _BySession(Section):
-    most_held = 60
+    most_held = 5000
 
     def __init__(self, markup: Markup, style: Style) -> None:
         super().__init__(markup, style)
@@ -42,26 +43,42 @@ class _BySession(Section):
                 aside = markup.phrases([words.project_name(own[0]), own[0].get("branch", ""), place[1]])
                 parts.append(markup.heading(2, f"Session {words.short_id(own[0])}", aside=aside))
             self._place = place
-            parts.append(markup.group("".join(map(self.item, own))))
+            parts.append(self.in_groups(own, lambda group: "".join(map(self.item, group))))
         return "".join(parts) + (markup.remark(markup.text(self.total())) if last else "")
 
 
 class ToolsSection(_BySession):
+    def __init__(self, markup: Markup, style: Style) -> None:
+        super().__init__(markup, style)
+        self._prompt = ""
+
     def title(self, records: list[Record]) -> str:
-        return "Tool calls"
+        path = words.project_relative(records[0].get("path", ""), records[0])
+        return f"Changes to {words.home_relative(path)}" if path else "Tool calls"
+
+    def draw(self, records: list[Record], first: bool, last: bool) -> str:
+        self.counts += outcomes(records)
+        if records and "path" not in records[0]:  # Calls arrive as they end, and commits later still.
+            ranks = {
+                session: at for at, session in enumerate(dict.fromkeys(r.get("session") for r in records))
+            }
+            records = sorted(records, key=lambda r: (ranks[r.get("session")], r.get("ts", ""), "agent" in r))
+        return super().draw(records, first, last)
 
     def item(self, record: Record) -> str:
-        self.counts[record.get("status", "ok")] += 1
-        where = ["sub-agent" * ("agent" in record), words.clock(record.get("ts", ""))]
-        return self.calls.call(record, record, aside=" ".join(filter(None, where)))
+        markup, clock = self.markup, words.clock(record.get("ts", ""))
+        if record["kind"] == "commit":
+            return markup.fold((markup.strong("Commit"), markup.text(commit_text(record)), clock), "", "call")
+        earlier, self._prompt = self._prompt, record.get("prompt", "")
+        asked = (
+            markup.message("User", "", markup.typed(self._prompt))
+            if self._prompt not in ("", earlier)
+            else ""
+        )
+        return asked + self.calls.call(record, record, aside=f"{'sub-agent' * ('agent' in record)} {clock}")
 
     def total(self) -> str:
-        others = (
-            words.counted(count, status, "" if status == "error" else status)
-            for status, count in self.counts.items()
-            if status != "ok"
-        )
-        return words.SEPARATOR.join([words.counted(self.counts.total(), "call"), *others])
+        return words.SEPARATOR.join(filter(None, outcome_facts(self.counts)))
 
 
 class FindingsSection(_BySession):

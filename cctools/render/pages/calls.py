@@ -13,7 +13,7 @@ from cctools.render.pages.section import gist
 from cctools.render.style import Style
 
 TONES = {"ok": "good", "error": "bad", "denied": "notice", "interrupted": "notice"}
-_DETAIL_COLUMNS = 200
+_DETAIL_LENGTH = 200
 _OPEN_DIFF_LINES = 30
 _CHARACTERS_A_LINE = 200
 _EDIT_FIELDS = ("old_string", "new_string", "edits", "replace_all", "new_source")
@@ -29,7 +29,9 @@ class CallDrawer:
     def __init__(self, markup: Markup, style: Style) -> None:
         self.markup, self.style = markup, style
 
-    def clipped(self, text: str, language: str = "", tone: str = "", times: int = 1) -> str:
+    def clipped(
+        self, text: str, language: str = "", tone: str = "", times: int = 1, numbered: bool = False
+    ) -> str:
         """A block. Where it cannot be folded away, a long one gives only its start, and says so."""
         markup, shown = self.markup, text.rstrip()
         if not shown:
@@ -37,7 +39,10 @@ class CallDrawer:
         whole, most = shown, markup.most_lines and markup.most_lines * times
         if most and not self.style.full:
             shown = "\n".join(shown[: most * _CHARACTERS_A_LINE].split("\n")[:most])
-        drawn = markup.diff(shown) if language == "diff" else markup.block(shown, language, tone)
+        if numbered:
+            drawn = markup.listing(shown, language)
+        else:
+            drawn = markup.diff(shown) if language == "diff" else markup.block(shown, language, tone)
         if len(shown) == len(whole):
             return drawn
         lines = whole.count("\n", len(shown))
@@ -53,7 +58,7 @@ class CallDrawer:
                 blocks.append(markup.prose(text))
             elif name in ("command", "content") and isinstance(value, str):
                 blocks.append(self.clipped(text, "bash" if name == "command" else language, times=5))
-            elif "\n" not in text and len(text) <= _DETAIL_COLUMNS:
+            elif "\n" not in text and len(text) <= _DETAIL_LENGTH:
                 short.append((name, text))
             elif isinstance(value, str):
                 blocks += [markup.remark(markup.text(name)), self.clipped(text, language, times=5)]
@@ -73,8 +78,8 @@ class CallDrawer:
         markup, status = self.markup, result.get("status", "ok" if result else "pending")
         given, changes = dict(call.get("input", {})), result.get("diff", "")
         detail = call.get("detail", "")
-        line = gist(words.project_relative(detail, call), _DETAIL_COLUMNS)
-        if len(detail) <= _DETAIL_COLUMNS and detail == " ".join(detail.split()):
+        line = gist(words.project_relative(detail, call), _DETAIL_LENGTH)
+        if len(detail) <= _DETAIL_LENGTH and detail == " ".join(detail.split()):
             said |= {detail}
         given = {
             key: value for key, value in given.items() if not isinstance(value, str) or value not in said
@@ -97,7 +102,11 @@ class CallDrawer:
         body += self.values(given, _language_of(detail)) + work + self.clipped(changes, "diff", times=5)
         is_receipt = status == "ok" and ("diff" in result or todos) and not self.style.full
         if not is_receipt:
-            body += self._output(result.get("text", ""), status, bool(work), said - {detail})
+            text = result.get("text", "")
+            if status == "ok" and call.get("tool") == "Read":
+                body += self.clipped(text, _language_of(detail), numbered=True)
+            else:
+                body += self._output(text, status, bool(work), said - {detail})
         lead = (
             markup.toned(status_mark(status), TONES.get(status, "dim")) + " " + markup.strong(gist(name, 60))
         )

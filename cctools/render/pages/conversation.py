@@ -19,9 +19,8 @@ from cctools.stages.summary import Summary
 from cctools.stages.tally import Tally
 from cctools.stages.turns import turns
 
-_NOTE_COLUMNS = 200
+_NOTE_LENGTH = 200
 _OPEN_CONTENTS_ROWS = 12
-_STEPS_A_GROUP = 60
 _WRITTEN_TOPICS = ("task", "summary", "recap", "feedback", "message")
 _TURN_COLUMNS = (
     Column("Turn", number=True),
@@ -129,13 +128,13 @@ class ConversationSection(_SessionSection):
 
     def _turns(self, steps: list[Step]) -> tuple[str, list[tuple[int, str]]]:
         parts, anchors = [], []
-        for position, (self._turn, own) in enumerate(by_turn(steps, self._turn)):  # noqa: B020
+        for position, (number, own) in enumerate(by_turn(steps, self._turn)):
             if position:
+                self._turn = number
                 heading, anchor = self._turn_heading(self._turn, own[0].record.get("ts", ""))
                 anchors.append((self._turn, anchor))
                 parts.append(heading)
-            for at in range(0, len(own), _STEPS_A_GROUP):
-                parts.append(self.markup.group(self._exchange(own[at : at + _STEPS_A_GROUP])))
+            parts.append(self.in_groups(own, self._exchange))
         return "".join(parts), anchors
 
     def _exchange(self, steps: list[Step]) -> str:
@@ -172,10 +171,10 @@ class ConversationSection(_SessionSection):
         return self._calls.call(record, step.result, work, frozenset(filter(None, said)), calls)
 
     def _note(self, topic: str, text: str) -> str:
-        markup, line = self.markup, gist(text, _NOTE_COLUMNS)
+        markup, line = self.markup, gist(text, _NOTE_LENGTH)
         is_whole = line == text.strip()
         if topic == "notification" and (summary := re.search(r"<summary>([^<]*)", text)):
-            line, is_whole = gist(summary[1], _NOTE_COLUMNS), False
+            line, is_whole = gist(summary[1], _NOTE_LENGTH), False
         if is_whole:
             body = ""
         elif topic == "thinking" or topic in _WRITTEN_TOPICS:

@@ -10,6 +10,7 @@ from cctools.render.pages.activity import FindingsSection, ToolsSection
 from cctools.render.pages.conversation import ConversationSection, TurnsSection
 from cctools.render.pages.listings import HitsSection, OtherSection, SessionsSection
 from cctools.render.pages.markup import Markup
+from cctools.render.pages.places import FilesSection, TransfersSection
 from cctools.render.pages.section import Section
 from cctools.render.pages.stats import StatsSection
 from cctools.render.style import Style
@@ -19,8 +20,10 @@ _SECTIONS: dict[str, type[Section]] = {
     "session": SessionsSection,
     "turn": TurnsSection,
     "stat": StatsSection,
-    "tool": ToolsSection,
+    **dict.fromkeys(("tool", "commit"), ToolsSection),
+    "file": FilesSection,
     "finding": FindingsSection,
+    **dict.fromkeys(("backup", "transfer"), TransfersSection),
 }
 _RECENT_SECONDS = 600
 _PATIENCE_SECONDS = 5

@@ -105,6 +105,10 @@ class Markup:
     def block(self, text: str, language: str = "", tone: str = "") -> str:
         raise NotImplementedError
 
+    def listing(self, text: str, language: str) -> str:
+        """A file as the Read tool gives it, with a number before each line."""
+        return self.block(text)
+
     def diff(self, text: str) -> str:
         raise NotImplementedError
 

@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cctools.records import Record
 from cctools.render import words
-from cctools.render.cells import cut
 from cctools.render.pages.markup import Column, Markup, Row
 from cctools.render.style import Style
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeVar
 
-def gist(text: str, columns: int) -> str:
-    return cut(" ".join(text[: 20 * columns].split()), columns)
+    Item = TypeVar("Item")
+
+_ITEMS_A_GROUP = 60
+
+
+def gist(text: str, length: int) -> str:
+    line = " ".join(text.lstrip()[: 20 * length].split())
+    return line if len(line) <= length else line[: length - 1] + "…"
 
 
 def place(record: Record) -> list[str]:
@@ -35,6 +43,10 @@ class Section:
     def draw(self, records: list[Record], first: bool, last: bool) -> str:
         """What goes under the title. Only the last part may have no records."""
         raise NotImplementedError
+
+    def in_groups(self, items: list[Item], draw: Callable[[list[Item]], str]) -> str:
+        starts = range(0, len(items), _ITEMS_A_GROUP)
+        return "".join(self.markup.group(draw(items[at : at + _ITEMS_A_GROUP])) for at in starts)
 
     def table(self, columns: Sequence[Column], rows: Sequence[Row], footer: Row = ()) -> str:
         """Without the columns that no row fills."""
