@@ -189,10 +189,10 @@ def test_a_file_that_was_read_is_highlighted_beside_its_line_numbers(box):
 @pytest.mark.parametrize("name", ["markdown", "html"])
 def test_what_the_filters_derive_has_a_form_of_its_own(box, name):
     project = write_sample(box.config, box.home)[0].project
-    derived = f"""cc-tools @0; cc-files @0; cc-files @0 --log '{project}/shop/payments.py'; cc-review @2
+    derived = f"""cc-tools @0; cc-files @0; cc-files @2 --log '{project}/shop/export.py'; cc-review @2
         cc-turns @0; cc-stats -a; cc-ls --totals; cc-backup"""
     text = page_of(box.run(f"{{ {derived}; }} | cc-render --format {name}").out, name).text
-    said = """Tool calls|HTTPStatusError|1 denied|Files|1 file|Changes to shop/payments.py|Find out why|Review
+    said = """Tool calls|HTTPStatusError|1 denied|Files|1 file|Changes to shop/export.py|Can it stream|Review
         |.env|Commit and push it.|Overview|Cache hit rate|3 sessions|Backup"""
     assert re.search(".*".join(re.escape(part.strip()) for part in said.split("|")), text, re.DOTALL)
     assert "records" not in text
