@@ -112,6 +112,11 @@ define('DB_PASSWORD', '§');
 Server=db;User Id=sa;Password=§;Encrypt=true
 **Password:** `§`
 The password is §.
+API key: §
+AWS Secret Access Key [None]: §
+| password | § |
+app:§@tcp(db:3306)/shop
+ssh-keygen -t ed25519 -N '§'
 machine example.org login jo password §
 CREATE USER app WITH PASSWORD '§';
 CREATE USER app IDENTIFIED BY '§';
@@ -141,6 +146,7 @@ redis-cli -h cache -a § ping
 openssl rsa -in a.pem -passin pass:§
 htpasswd -bc .htpasswd jo §
 echo '§' | sudo -S true
+echo § | docker login -u jo --password-stdin
 aws configure set aws_secret_access_key §
 """.strip()
 SETTINGS = [setting.replace("↵", "\n") for setting in SETTINGS.splitlines()]

@@ -104,6 +104,10 @@ def test_passwords_that_people_choose(secret):
         ("DB_PASSWORD=§", "(x9!kq2Lm"),
         ("DB_PASSWORD=§", "Summer.Rain"),
         ("password: §", "Swordfish"),
+        ("kubectl create secret generic db --from-literal=password=§ -n shop", "swordfish"),
+        ("PASSPHRASE=§", "correct horse battery staple"),
+        ('"password": "§"', "the quick brown fox"),
+        ("API_KEY=§", "SECRET_VALUE_ONE"),
         ("password: §", "wtD_Uw(xK7Z"),
         ("password: §", "Summer.Rain24"),
         ("POSTGRES_PASSWORD: §", "postgres"),
@@ -137,6 +141,9 @@ arn:aws:secretsmanager:us-west-2:123456789012:secret:shop-a1b2c3
 password = request.form["password"]
     self.password = password
     password = raw
+    password=new_password
+headers["Proxy-Authorization"] = basic_auth
+API key: configured
 connect(user=user, password=password, token=token2)
 const token = await fetchToken(user);
   password: string;
@@ -234,6 +241,12 @@ def test_a_secret_once_seen_is_masked_where_its_session_repeats_it():
     masker = Masker()
     assert PASSWORD not in json.dumps(masker.records(records))
     assert masker.counts == {"named secret": 1, "repeated secret": 2}
+
+
+@pytest.mark.parametrize("name", ["dbpass", "APIKEY", "x-auth-token", "Cookie", "secrets", "credentials"])
+def test_a_key_is_enough(name):
+    value = {"db": PASSWORD} if name.endswith(("ts", "ls")) else PASSWORD
+    assert PASSWORD not in str(Masker().record({"kind": "call", "input": {name: value}}))
 
 
 def test_keys_give_values_away_at_any_depth():

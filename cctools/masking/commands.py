@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from cctools.masking.assignments import value_at
-from cctools.masking.syntax import Rule, Span, compiled, starts_word
+from cctools.masking.literals import value_at
+from cctools.masking.syntax import Rule, Span, compiled
 from cctools.masking.values import SECRET, is_random
 from cctools.masking.web import cookies_at, is_password
 
@@ -14,6 +14,7 @@ _FLAGS = {
     "mysql": r"\s-p(?=\S)",
     "mariadb": r"\s-p(?=\S)",
     "sshpass": r"(?<=sshpass) +-p ?",
+    "ssh-keygen ": r"\s-[NP] +",
     "mongo": r"\s-p +",
     " login ": r"\s-p +",
     "redis-cli": r"\s-a +",
@@ -70,12 +71,10 @@ def _curl(text: str, at: int, spans: list[Span]) -> int:
 
 def _piped(text: str, at: int, spans: list[Span]) -> int:
     """`echo password | sudo -S`, and the like."""
-    takes = r"echo (?:-n )?([^|\n]{3,200})\| ?(?:sudo -S|[^|\n]{0,200}(?:--password-stdin|--with-token))"
-    if text.find("|", at, at + 210) < 0 or not starts_word(text, at):
-        return at
-    if (found := compiled(takes).match(text, at)) and (place := value_at(text, found.start(1), SECRET)):
+    echo = r"(?:echo|printf)(?: -n| '?%s'?)? ([^|\n]{3,200}+)\|[^|\n]*+\Z"
+    found = compiled(echo).search(text, max(at - 400, 0), at)
+    if found and not text.startswith("sudo -s", at) and (place := value_at(text, found.start(1), SECRET)):
         spans.append((*place, _KIND))
-        return place[1]
     return at
 
 
@@ -92,6 +91,8 @@ def _sql(text: str, at: int, spans: list[Span]) -> int:
 
 RULES: dict[str, Rule] = {program: _by_flag(flag) for program, flag in _FLAGS.items()} | {
     "curl ": _curl,
-    "echo ": _piped,
+    "sudo -s": _piped,
+    "--password-stdin": _piped,
+    "--with-token": _piped,
     "identified ": _sql,
 }

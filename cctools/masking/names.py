@@ -10,7 +10,8 @@ from cctools.masking.values import IF_RANDOM, IF_UNUSUAL, NOT_SECRET, SECRET
 CLUES = ("pass", "pwd", "_pw", "secret", "token", "key", "credential", "auth")
 # At a clue: the word, unless it is only the start of another, such as `passed` or `author`.
 WORD = (
-    r"(?i:pass(?:word|wd|phrase|code)?|pwd|_pw|secret|token|keys?|credentials?|auth(?:orization)?)(?![a-z])"
+    r"(?i:pass(?:words?|wd|phrase|code)?|pwd|_pw|secrets?|token|keys?|credentials?|auth(?:orization)?)"
+    r"(?![a-z])"
 )
 
 _PASSWORDS = ("password", "passwd", "passphrase", "passcode", "secret")

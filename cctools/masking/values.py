@@ -29,8 +29,10 @@ _STAND_IN = (
 UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 _UUID_OR_HASH = UUID + r"|[0-9a-f]{40}|[0-9a-f]{64}"
 _NUMBER_OR_PATTERN = r"0x[0-9a-fA-F]{1,16}\b|\^?\[(?:\^?\\|[^\]]*(?:a-z|A-Z|0-9))|(?:%[sd]\W?)+\Z"
+# Unlike a passphrase, a label or a message begins with a capital, or asks for something.
+_MESSAGE = r"\A[^a-z]|\b(?:your|enter|must|should|not|cannot|required|invalid|missing|used?|for)\b"
 _DOTTED_NAME = r"(?=.*\d)[a-z]+\d?(?:[._][a-z][A-Za-z]*\d?){2,}"
-_SPELLED_OUT = r"[A-Za-z]*[a-z]{20}[A-Za-z]*|[a-z_-]*secret[_-][a-z_-]+|[a-z-]+-token(?:-[a-z-]+)?"
+_SPELLED_OUT = r"[A-Za-z]*[a-z]{16}[A-Za-z]*|[a-z_-]*secret[_-][a-z_-]+|[a-z-]+-token(?:-[a-z-]+)?"
 LOOKED_AT = 200  # A value is judged by this many characters.
 
 
@@ -111,9 +113,11 @@ def is_secret(value: str, certainty: int) -> bool:
         not any(map(str.isalnum, value))
         or not value.strip("xX-_")
         or is_filler(value)
-        or is_prose(value)
+        or (is_prose(value) and compiled(_MESSAGE).search(value))
         or compiled(_REFERENCE).match(value)
         or compiled(_STAND_IN).search(value)
         # The name of a variable that holds one.
-        or (compiled(r"[A-Z]+(?:_[A-Z]+)+").fullmatch(value) and compiled(SECRET_WORD).search(value))
+        or compiled(r"(?!MY_|SUPER_)(?:[A-Z]+_)+(?:PASSWORD|SECRET|TOKEN|KEY|KEY_ID|CREDENTIALS?)").fullmatch(
+            value
+        )
     )

@@ -36,12 +36,20 @@ def _url(text: str, at: int, spans: list[Span]) -> int:
             and is_password(login["password"])
         ):
             spans.append((*login.span("password"), "URL password"))
-        if is_secret(login["user"], IF_RANDOM) or compiled(r"[0-9a-f]{40}").fullmatch(login["user"]):
+        if is_secret(login["user"], IF_RANDOM) or compiled(r"[0-9a-f]{32,64}").fullmatch(login["user"]):
             spans.append((*login.span("user"), "URL password"))
     if text.find("hook", start, start + 100) >= 0 and (hook := compiled(_WEBHOOK).match(text, start)):
         if is_secret(hook[hook.lastindex or 0], SECRET) or hook[0].endswith("XXXX"):
             spans.append((*hook.span(hook.lastindex or 0), "webhook"))
         return hook.end()
+    return at
+
+
+def _data_source(text: str, at: int, spans: list[Span]) -> int:
+    """Go's form for MySQL: user:password@tcp(host)/name."""
+    login = compiled(r"""\w:([^\s:"'`]++)\Z""").search(text, max(at - 128, 0), at)
+    if login and is_password(login[1]):
+        spans.append((*login.span(1), "URL password"))
     return at
 
 
@@ -81,6 +89,7 @@ def _cookie(text: str, at: int, spans: list[Span]) -> int:
 RULES: dict[str, Rule] = {
     "://": _url,
     ":\\/\\/": _url,
+    "@tcp(": _data_source,
     "sig=": _signature,
     "signature=": _signature,
     ", response=": lambda text, at, spans: _signature(text, at + 2, spans),
