@@ -53,6 +53,8 @@ def command(run: runtime.Run) -> None:
     if (args.log is not None or args.recover is not None) and (args.sort or args.changed):
         raise UsageError("--sort and --changed are for lists of files, not for --log or --recover")
     if args.recover is not None:
+        if args.count is not None:
+            raise UsageError("-n does not go with --recover")
         _recover(run, source)
         return
     if args.log is not None:

@@ -15,6 +15,7 @@ _BULKY = ("input", "text", "diff")
 _UNFINISHED = ("denied", "interrupted", "pending")
 _WIDEST_NAME = 24
 _WIDEST = 160
+_UNBOUNDED = 100  # In a file or a pipe.
 
 
 def failure_of(tool: Record) -> str:
@@ -127,7 +128,7 @@ class ToolsView(CallsView):
         self._name_width = min(
             max(widest, 0 if opens else self._name_width), _WIDEST_NAME, style.line_width // 5
         )
-        room = max(min(style.line_width, _WIDEST) - self._name_width - 33, 8)
+        room = max(min(style.columns or _UNBOUNDED, _WIDEST) - self._name_width - 33, 8)
         if opens:
             lines += session_banner(records[0], [self._day], style)
             titles = f"TIME        {'TOOL':{self._name_width}}  {'DETAIL':{room}} {'LINES':>10} {'TOOK':>7}"
