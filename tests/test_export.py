@@ -5,45 +5,51 @@ import io
 import json
 import os
 import re
+from datetime import UTC, datetime
 
 import pytest
 
 from cctools.render.formats import FORMATS
+from tests.planted import KEY_LINES, LONG_SETTINGS, SETTINGS, TOKENS, noise, private_key
 from tests.sample import write_sample
 from tests.sandbox import wait_for
 
-# In pieces, so that no scanner takes this file for a leak.
-MARK = "Zq7Xw2"
-SECRETS = [
-    "sk-ant-" + "api03-" + MARK + "aB3dE5fG7h" * 8,
-    "ghp" + "_" + MARK + "aB3dE5fG7h" * 3,
-    "eyJhbGciOiJIUzI1NiJ9" + ".eyJzdWIiOiIxMjM0NTY3ODkwIn0." + MARK + "aB3dE5fG7h" * 3,
-    f"Authorization: Bearer {MARK}k9L1m3N5p7Q9r2S4",
-    f"postgres://shop:{MARK}u8V6t4@db.internal/shop",
-    f"DB_PASSWORD={MARK}c1D3e5F7",
-    "-----BEGIN RSA " + f"PRIVATE KEY-----\nMIIE{MARK}{'aB3dE5fG7h' * 5}\n-----END RSA PRIVATE KEY-----",
-]
-ALL = "\n".join(SECRETS)
+KEY, TOKEN, PASSWORD = TOKENS[0][1], dict(TOKENS)["Groq key"], noise(14)
+NAMED = {noise(40, seed=setting): setting for setting in (*SETTINGS, *LONG_SETTINGS)}
+ALL = "\n".join(
+    [
+        *(token for _, token in TOKENS),
+        private_key(),
+        *(setting.replace("§", secret) for secret, setting in NAMED.items()),
+    ]
+)
+# Any format would leave these stretches as they are.
+SECRETS = [*(token for _, token in TOKENS), *KEY_LINES[:-1], *NAMED, PASSWORD]
+TRACES = {max(re.findall(r"[A-Za-z0-9]+", secret), key=len)[:12] for secret in SECRETS}
 CONTROLS = "a\x1b]0;title\x07b\x1b[2Jc\x9b31md\x07e\x08f\rg\u202eh\x7fi"
 
 
 def planted(box):
-    session = box.session(f"/srv/{SECRETS[0]}", branch=SECRETS[1])
+    session = box.session(f"/srv/{KEY}", branch=TOKEN)
     session.prompt("x " * 40 + ALL)
     session.reply(f"```\n{ALL}\n```\n{ALL}", thinking=ALL, stop="tool_use")
     session.bash("x" * 180 + " " + ALL, ALL, error=True)
     session.bash("grep key", "y" * 7980 + " " + ALL)
-    session.bash("grep --color ghp", SECRETS[1].replace("_", "_\x1b[m\x1b[K"))
+    session.bash("grep --color gsk", TOKEN.replace("_", "_\x1b[m\x1b[K"))
     session.read("/srv/.env", ALL)
     session.write("/srv/new.py", ALL)
     session.edit("/srv/old.py", "a = 1\n", "a = 1\n", ALL + "\n")
-    session.result(session.call("mcp__x__y", deep={"list": [ALL], SECRETS[1]: 1}, todos=[{"content": ALL}]))
-    agent = session.agent(ALL, description=SECRETS[0])
+    session.result(session.call("mcp__x__y", deep={"list": [ALL], TOKEN: 1}, todos=[{"content": ALL}]))
+    agent = session.agent(ALL, description=KEY)
     agent.bash(ALL, ALL)
     agent.reply(ALL)
     session.join(agent, ALL)
-    session.title(f"Rotate {SECRETS[0]}")
+    session.title(f"Rotate {KEY}")
     return session
+
+
+def leaks_in(text):
+    return [trace for trace in TRACES if trace in text]
 
 
 def everything_in(folder):
@@ -53,34 +59,34 @@ def everything_in(folder):
 @pytest.mark.parametrize("name", FORMATS)
 def test_no_planted_secret_is_in_a_file_its_name_or_the_index(box, name):
     planted(box)
-    stream = [{"kind": "prompt", "session": SECRETS[1], "text": "key"}]
+    stream = [{"kind": "prompt", "session": TOKEN, "text": "key"}]
     done = box.run(
-        f"""{{ cc-cat -a; cc-ls; cc-turns -a; cc-grep -a 'BEGIN|sk-ant|{MARK}'
+        f"""{{ cc-cat -a; cc-ls; cc-turns -a; cc-grep -a 'BEGIN|sk-ant|PASS'
         cc-stats -a --by session,branch; }} | cc-render --format {name} -o kinds
         cc-render -a --format {name} --show full -o full/
         cc-render - --format {name} -o named/""",
         stream,
     )
     written = everything_in(box.work)
-    assert MARK not in written + done.err
+    assert leaks_in(written + done.err) == []
     assert written.count("[REDACTED:") > 50
     assert len(re.findall("^cc-render: masked ", done.err, re.MULTILINE)) == 3
 
 
 def test_masking_is_for_exports_and_can_be_turned_off(box):
     planted(box)
-    assert MARK not in box.run("cc-render -a --template '{text:.130} {input} {project}'").out
-    assert MARK not in box.run("cc-render -a --format markdown").out
+    assert leaks_in(box.run("cc-render -a --template '{text:.130} {input} {project}'").out) == []
+    assert leaks_in(box.run("cc-render -a --format markdown").out) == []
     for flags in ("", "--format text", "--format html --no-redact"):
         done = box.run(f"cc-render -a {flags}")
-        assert (MARK in done.out, done.err) == (True, "")
+        assert (bool(leaks_in(done.out)), done.err) == (True, "")
 
 
 def test_a_secret_named_late_is_masked_where_it_stood_earlier(box):
-    session = box.session().exchange(f"Log in with {MARK}c1D3e5F7")
-    session.read("/srv/.env", SECRETS[5])
+    session = box.session().exchange(f"Log in with {PASSWORD}")
+    session.read("/srv/.env", f"DB_PASSWORD={PASSWORD}")
     done = box.run("cc-render -a -o out/")
-    assert MARK not in everything_in(box.work)
+    assert leaks_in(everything_in(box.work)) == []
     assert "masked 3:" in done.err
 
 
@@ -93,7 +99,7 @@ def test_more_masking_on_request(box):
 
 def test_workers_mask_alike_and_their_counts_add_up(box):
     for _ in range(4):
-        box.session().exchange(SECRETS[1])
+        box.session().exchange(TOKEN)
     done = box.run("cc-render -a -o out/ --format json", env={"CCTOOLS_JOBS": "2"})
     assert len(set(re.findall(r"\[REDACTED:\w+", everything_in(box.work)))) == 1
     assert done.err.splitlines()[-1] == box.run("cc-render -a --format json").err.strip()
@@ -266,8 +272,6 @@ def test_interleaved_sessions_with_awkward_ids_get_a_file_each(box):
 
 @pytest.mark.parametrize("flags", ["--format md", "--format csv", "--format json", "--template '{text}'"])
 def test_live_input_is_written_as_it_comes(box, flags):
-    from datetime import UTC, datetime
-
     session = box.session(start=datetime.now(UTC))
     session.prompt("Hello")
     call = session.call("Bash", command="make")

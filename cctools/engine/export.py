@@ -16,6 +16,7 @@ from cctools.stages.redact import redacted
 
 _SHORTEST_RUN = 200
 _LONGEST_RUN = 20_000
+_FIRST_PAUSE_SECONDS = 1.0  # A busy machine's slow pipe should not pass for live input.
 
 
 class Export:
@@ -69,6 +70,7 @@ class Export:
 def _runs(records: Iterable[Record]) -> Iterator[list[Record]]:
     """Whole sessions, as far as they come together and in one go."""
     run: list[Record] = []
+    patience = _FIRST_PAUSE_SECONDS
     for record in records:
         if record["kind"] != IDLE:
             is_next = len(run) >= _SHORTEST_RUN and record.get("session") != run[-1].get("session")
@@ -76,9 +78,9 @@ def _runs(records: Iterable[Record]) -> Iterator[list[Record]]:
                 yield run
                 run = []
             run.append(record)
-        elif record["waited"] >= QUIET_SECONDS:
+        elif record["waited"] >= patience:
             yield [*run, record]
-            run = []
+            run, patience = [], QUIET_SECONDS
     if run:
         yield run
 
