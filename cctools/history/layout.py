@@ -187,20 +187,34 @@ class Group:
         return latest
 
 
+def _names(folder: str, report: Report) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        report.unreadable(folder, error)
+        return []
+
+
 def scan_folder(folder: str, report: Report) -> Group:
     """All of one project's folder."""
+    return _sorted_out(folder, _names(folder, report))
+
+
+def _sorted_out(folder: str, names: Iterable[str]) -> Group:
     found, earlier = Group({}, {}, []), []
-    for entry in _entries(folder, report):
-        name = entry.name
+    prefix = folder if folder.endswith(os.sep) else folder + os.sep
+    for name in names:
         if not name.endswith(".jsonl"):
             if _EARLIER in name:
-                earlier.append(entry.path)
-            elif name != "memory" and _is_folder(entry):
-                found.sides[name] = [entry.path]
+                earlier.append(prefix + name)
+            elif name != "memory" and os.path.isdir(prefix + name):
+                found.sides[name] = [prefix + name]
         elif name.startswith("agent-"):
-            found.flat_agents.append(entry.path)
+            found.flat_agents.append(prefix + name)
         elif name != "journal.jsonl" and name[0] != ".":
-            found.mains[name[:-6]] = entry.path
+            found.mains[name[:-6]] = prefix + name
     if earlier:
         found.copies = _by_file(earlier)
     return found
@@ -219,8 +233,12 @@ def _add_archived(scans: dict[str, Group], folders: Sequence[str], report: Repor
     homes = {name: scan for scan in scans.values() for name in scan.mains}
     only_archived = set()
     for folder in folders:
-        kept = scan_folder(folder, report)
         twin = twins.get(folder.rpartition(os.sep)[2]) or scans.setdefault(folder, Group({}, {}, []))
+        names = _names(folder, report)
+        if not twin.copies and all(name[:-6] in twin.mains and name[-6:] == ".jsonl" for name in names):
+            twin.copies = {name: [f"{folder}/{name}"] for name in names}  # The usual case, made quick.
+            continue
+        kept = _sorted_out(folder, names)
         for name, path in kept.mains.items():
             home, file = twin if name in twin.mains else homes.get(name), name + ".jsonl"
             if home and (name not in only_archived or _written(path) <= _written(home.mains[name])):
