@@ -31,6 +31,7 @@ def test_it_must_be_told_what_to_do(box):
         "@0": "--to DIR is needed",
         "@0 --to ''": "--to needs a directory",
         "--from '' --to /b": "--from needs a directory",
+        "@0 --to $'/\\xff'": "not UTF-8",
         "@0 --to file": "not a directory",
         "@0 --to /b --turns 1": "copied whole",
         "--from /srv/sho --to /b": "no sessions in or below /srv/sho",
@@ -252,6 +253,30 @@ def test_a_moved_session_shows_once_with_an_archive(box, deleted):
         assert (box.values("project", "cc-ls"), story(box)) == (["/n/shop"], told)
         assert box.values("cwd", "cc-cat") == []
         shutil.rmtree(box.config / "projects", ignore_errors=True)
+
+
+@pytest.mark.parametrize("flags", ["", "--no-archive"])
+def test_what_is_left_of_an_old_session_moves_once_with_an_archive(box, flags):
+    session = box.session("/a")
+    session.agent("Warm up", flat=True)
+    session.path.write_bytes(b"")
+    memory = remember(box, "/a")
+    archive = Path(box.values("path", "cc-backup")[0])
+    box.run(f"cc-migrate --from /a --to /n --move {flags}")
+    assert not memory.exists()
+    for _ in range(2):
+        assert box.values("project", "cc-cat --kind title") == ["/n"]
+        box.run("cc-backup")
+    assert [path.parent.name for path in archive.rglob("agent-*.jsonl")] == ["-n"]
+
+
+def test_a_session_begun_above_its_work_and_its_config_dir(box):
+    session, work = box.session(box.root), f"{box.root}/shop"
+    paths = [f"{work}/cart.py", f"{box.config}/plans/a.md"]
+    for path in paths:
+        session.read(path, "x")
+    box.run(f"cc-migrate @0 --to {work} --move")
+    assert (box.values("detail", "cc-cat"), box.values("project", "cc-ls")) == (paths, [work])
 
 
 def test_a_file_from_elsewhere_is_taken_in(box):

@@ -38,6 +38,7 @@ def _noting(records: Iterable[Record], seen: list[Record]) -> Iterator[Record]:
 
 def command(run: runtime.Run) -> None:
     from cctools.engine.migration import Migration
+    from cctools.render.transfers import undo_commands
 
     args, progress = run.args, ProgressLine(run)
     if not (args.operands or args.all or args.origin is not None):
@@ -46,11 +47,12 @@ def command(run: runtime.Run) -> None:
         raise UsageError("--to DIR is needed: the project that the sessions go to")
     source = wiring.source_of(run, stdin=False)
     migration, records = Migration(source, args.to, args.origin, args.move, args.dry_run), list[Record]()
-    if not progress.emit(_noting(migration.records(progress), records)):
-        wiring.explain_nothing(run, source, "sessions")
-    if args.move and not wiring.shows_text(run):
-        from cctools.render.transfers import undo_commands
-
+    try:
+        if not progress.emit(_noting(migration.records(progress), records)):
+            wiring.explain_nothing(run, source, "sessions")
+        if wiring.shows_text(run):
+            records.clear()  # The text ends with the commands.
+    finally:
         for undo in undo_commands(records):
             run.say(f"to undo: {undo}")
 

@@ -30,10 +30,9 @@ def _absolute(path: str, flag: str) -> str:
     if not path:
         raise UsageError(f"{flag} needs a directory")
     try:
-        absolute = os.path.abspath(os.path.expanduser(path))
-        return os.fsencode(absolute).decode()  # Transcripts are in UTF-8, whatever the locale.
+        return os.path.abspath(os.path.expanduser(path)).encode().decode()
     except UnicodeError:
-        raise UsageError(f"{flag}: the path is not UTF-8, so no transcript can hold it") from None
+        raise UsageError(f"{flag}: the path or the locale is not UTF-8, which transcripts need") from None
 
 
 class Migration:
@@ -220,7 +219,11 @@ class Migration:
             scans = (
                 layout.scan_folder(each, self._report) for each in layout.archive_folders([place], Report())
             )
-            kept = {name for scan in scans for name in (*scan.mains, *scan.sides)}
+            kept = {
+                name
+                for scan in scans
+                for name in (*scan.mains, *scan.sides, *map(layout.owner_of, scan.flat_agents))
+            }
             mine = [move for move in moved if move.config_dir == config_dir and move.result.id in kept]
             ids = {move.result.id for move in mine}
             groups = layout.holding(ids, layout.groups_in(sorted({move.folder for move in mine}), Report()))

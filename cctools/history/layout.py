@@ -10,12 +10,14 @@ from itertools import chain
 
 from cctools.history import archive
 from cctools.problems import BadInput, NotFound, Report
+from cctools.readers.probes import Head
 from cctools.readers.versions import adds_to
 
 _LONGEST_FOLDER_NAME = 200
 _EARLIER = ".jsonl" + archive.EARLIER
 
 Copies = dict[str, list[str]]  # By a transcript's file name, other versions of it, oldest first.
+FlatAgents = dict[str, list[tuple["Group", str]]]
 
 
 def default_config_dir() -> str:
@@ -227,11 +229,33 @@ def _written(path: str) -> float:
         return 0
 
 
+def owner_of(flat_agent: str) -> str:
+    try:
+        return Head(flat_agent).field("sessionId")
+    except (OSError, BadInput):
+        return ""
+
+
+def flat_agents_by_name(scans: Iterable[Group]) -> FlatAgents:
+    found: FlatAgents = {}
+    for scan in scans:
+        for path in scan.flat_agents:
+            found.setdefault(path.rpartition(os.sep)[2], []).append((scan, path))
+    return found
+
+
+def moved_agent(archived: str, live: FlatAgents) -> Iterator[tuple[Group, str]]:
+    """Where an archived file of version 2.0 is now. Their names are too short to go by alone."""
+    return (
+        each for each in live.get(os.path.basename(archived), ()) if owner_of(each[1]) == owner_of(archived)
+    )
+
+
 def _add_archived(scans: dict[str, Group], folders: Sequence[str], report: Report) -> None:
     """Join an archive's folders to the live ones. A file that both have is only noted as a copy."""
     twins = {folder.rpartition(os.sep)[2]: scan for folder, scan in scans.items()}
     homes = {name: scan for scan in scans.values() for name in scan.mains}
-    only_archived = set()
+    only_archived, flat = set(), flat_agents_by_name(scans.values())
     for folder in folders:
         twin = twins.get(folder.rpartition(os.sep)[2]) or scans.setdefault(folder, Group({}, {}, []))
         names = _names(folder, report)
@@ -251,10 +275,11 @@ def _add_archived(scans: dict[str, Group], folders: Sequence[str], report: Repor
             only_archived.add(name)
         for name, sides in kept.sides.items():
             twin.sides.setdefault(name, []).extend(sides)
-        live = set(map(os.path.basename, twin.flat_agents)) if kept.flat_agents else ()
+        here = set(map(os.path.basename, twin.flat_agents)) if kept.flat_agents else ()
         for path in kept.flat_agents:
-            if (file := os.path.basename(path)) in live:
-                _add_copy(twin.copies, file, path, kept.copies)
+            file = os.path.basename(path)
+            if home := twin if file in here else next((s for s, _ in moved_agent(path, flat)), None):
+                _add_copy(home.copies, file, path, kept.copies)
             else:
                 twin.flat_agents.append(path)
                 twin.copies[file] = kept.copies.get(file, [])

@@ -13,7 +13,6 @@ import orjson
 from cctools.history import archive, disk, layout
 from cctools.history.archive import EARLIER, REPLACED
 from cctools.problems import CctoolsError, Report, UsageError
-from cctools.readers.probes import Head
 from cctools.readers.versions import has_lost_rows
 
 PROMPT_LOG = "history.jsonl"
@@ -195,19 +194,26 @@ class Mirror:
         live = {os.path.basename(folder): layout.scan_folder(folder, Report()) for folder in folders}
         mains = {session: name for name, scan in live.items() for session in scan.mains}
         homes = {session: name for name, scan in live.items() for session in scan.sides} | mains
-        projects, nothing = os.path.join(self.directory, "projects"), layout.Group({}, {}, [])
+        flat, nothing = layout.flat_agents_by_name(live.values()), layout.Group({}, {}, [])
+        projects = os.path.join(self.directory, "projects")
         for folder in layout.folders_in(projects, self._report):
             kept, here = layout.scan_folder(folder, self._report), live.get(os.path.basename(folder), nothing)
             gone = {name for name in kept.mains if name in mains and name not in here.mains}
-            moves = [(path, _owner(path)) for path in kept.flat_agents] if gone else []
-            moves = [(path, name) for path, name in moves if name in gone]
+            stayed = set(map(os.path.basename, here.flat_agents))
+            moves = {}
+            for path in (path for path in kept.flat_agents if os.path.basename(path) not in stayed):
+                if gone and (name := layout.owner_of(path)) in gone:
+                    moves[path] = mains[name]
+                for _, now in layout.moved_agent(path, flat):
+                    moves[path] = os.path.basename(os.path.dirname(now))
             for name, (side, *_) in kept.sides.items():
                 if name in homes and name not in here.sides and name not in here.mains:
                     entries = disk.files_below(side, self._report)
-                    moves += [(e.path, name) for e in entries if not archive.version_of(e.name)[1]]
-            for path, name in moves + [(kept.mains[name], name) for name in gone]:
-                self._move(path, os.path.join(projects, homes[name]) + path[len(folder) :])
-            if moves or gone:
+                    moves |= {e.path: homes[name] for e in entries if not archive.version_of(e.name)[1]}
+            moves |= {kept.mains[name]: mains[name] for name in gone}
+            for path, name in moves.items():
+                self._move(path, os.path.join(projects, name) + path[len(folder) :])
+            if moves:
                 disk.prune(folder)
 
     def _move(self, path: str, target: str) -> None:
@@ -223,13 +229,6 @@ class Mirror:
 
 def _mark_for(path: str) -> str:
     return EARLIER if path.endswith(".jsonl") else REPLACED
-
-
-def _owner(flat_agent: str) -> str:
-    try:
-        return Head(flat_agent).field("sessionId")
-    except CctoolsError:
-        return ""
 
 
 def _versions(path: str) -> list[str]:

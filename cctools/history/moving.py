@@ -6,15 +6,16 @@ import os
 import uuid
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 
 from cctools.history import archive, disk, layout, transfer
 from cctools.history.live import running_clients
+from cctools.history.sessions import sessions_in
 from cctools.history.transfer import Item, Refused
 from cctools.problems import Report
 from cctools.readers.rewriting import Rewrite, outputs_named
 from cctools.readers.session import Session
-from cctools.readers.versions import joined, lines_of
+from cctools.readers.versions import joined
 
 # Copies' ids are made from this, so it must never change: a repeated copy would no longer find the first.
 _COPIES = uuid.UUID("5b0c6f0e-3d57-4a3b-9d0c-8f6e2a41c7d9")
@@ -80,7 +81,7 @@ class Move:
         self.session, self.config_dir, self.keep = session, config_dir, keep
         self.old, self.new, self._memory = old, new, memory
         project = rebased(session.project, old, new)
-        name = os.fsencode(f"{session.id}\0{project}").hex()
+        name = f"{session.id}\0{project}".encode(errors="surrogatepass").hex()
         new_id = str(uuid.uuid5(_COPIES, name)) if keep else session.id
         self.source_folder, self.folder = (
             layout.project_folder_of(session.path),
@@ -100,60 +101,59 @@ class Move:
 
     def check_idle(self) -> None:
         roots = {self.config_dir, layout.config_dir_of(self.session.path)}
-        writes = not self.items or any(item.to_write for item in self.items)
+        writes = any(item.to_write for item in self.items)
         for pid, name in (client for root in roots for client in running_clients(root).items()):
-            if name == self.session.id or (name == self.result.id and self.items and writes):
+            if name == self.session.id or (name == self.result.id and writes):
                 which = "it" if name == self.session.id else "its copy"
                 raise Refused(f"{which} is live: quit its client (process {pid}) first")
 
     def plan(self, archives: Collection[str], outputs: Outputs, report: Report) -> None:
         """Find every file and every clash. Nothing is written."""
-        self.check_idle()
         session, root = self.session, layout.config_dir_of(self.session.path)
+        roots = {root, *archives, *map(layout.config_dir_of, session.sides)}
+        in_archive = tuple(os.path.join(each, "") for each in roots if archive.is_archive(each))
         sides, history = transfer.files_of(session, [root, self.config_dir, *archives], report)
         borrowed = dict(self._borrowed())
         rewrite = Rewrite(self._places(), (session.id, self.result.id), self.side, borrowed)
 
-        def transcript(path: str, target: str) -> Item:
-            # Where the client still has the file, that is what it would resume.
-            versions = session.versions(path) if session.archived else [path]
-            read = partial(joined, versions) if len(versions) > 1 else partial(lines_of, path)
-            marked = self.keep and session.main in (path, "")
-            return Item(path, target, lambda: rewrite.lines(read(), marked))
-
-        kept_in = os.path.join(self.config_dir, "file-history", self.result.id)
-        plain = [Item(path, os.path.join(kept_in, name)) for name, path in history.items()]
+        rewinds = os.path.join(self.config_dir, "file-history", self.result.id)
+        plain = [Item(path, os.path.join(rewinds, name)) for name, path in history.items()]
         transcripts, shared = [], []
         for name, paths in sides.items():
             target = os.path.join(self.side, name)
-            path = next((p for p in paths if not transfer.is_same_place(p, target)), paths[0])
-            path = paths[0] if _is_archived(path, session) else path
-            if name.startswith("subagents/") and name.endswith(".jsonl"):
-                transcripts.append(transcript(path, target))
-            else:
-                plain.append(Item(path, target))
-                folder, _, file = name.partition("/")
-                if folder == "tool-results" and not self.keep:
-                    shared += [plain[-1]] * ((session.id, file) in outputs.needed_in(self.source_folder))
-        wanted = {f"tool-results/{name}": path for (_, name), path in borrowed.items()}
-        lent = [
-            Item(path, os.path.join(self.side, name)) for name, path in wanted.items() if name not in sides
-        ]
+            # An interrupted run may have put a copy at the target. The original is the better source.
+            others = (p for p in paths if not (p.startswith(in_archive) or transfer.is_same_place(p, target)))
+            path, (folder, _, file) = next(others, paths[0]), name.partition("/")
+            if folder == "subagents" and name.endswith(".jsonl"):
+                transcripts.append(self._transcript(path, target, rewrite))
+                continue
+            plain.append(Item(path, target))
+            removable = folder == "tool-results" and not self.keep
+            if removable and (session.id, file) in outputs.needed_in(self.source_folder):
+                shared.append(plain[-1])
+        lent = {f"tool-results/{name}": path for (_, name), path in borrowed.items()}
+        self.items = [Item(lent[name], os.path.join(self.side, name)) for name in lent.keys() - sides.keys()]
         # Beside the session, a copy's sub-agents could meet the original's, which have the same names.
         flat = os.path.join(self.side, "subagents") if self.keep else self.folder
         for path in transfer.flat_agents(session):
-            transcripts.append(transcript(path, os.path.join(flat, os.path.basename(path))))
-        transcripts += [transcript(session.main, self.result.main)] if session.main else []
-        self.items = lent + plain + transcripts
-        for item in self.items:
-            if not _settle(item, grows=item in transcripts):
-                raise Refused(f"{item.target} is there already, and differs")
+            transcripts.append(self._transcript(path, os.path.join(flat, os.path.basename(path)), rewrite))
+        if session.main:
+            transcripts.append(self._transcript(session.main, self.result.main, rewrite))
+        self.items += plain + transcripts
+
+        clashes = [item for item in self.items if not _settle(item, grows=item in transcripts)]
         self.check_idle()
-        own = (item for item in plain + transcripts if not (self.keep or item.in_place or item in shared))
-        kept = tuple(os.path.join(place, "") for place in (*archives, root) if archive.is_archive(place))
-        self.to_remove = [
-            i for i in own if not i.source.startswith(kept) and not _is_archived(i.source, session)
-        ]
+        if clashes:
+            raise Refused(f"{clashes[-1].target} is there already, and differs")
+        for item in () if self.keep else plain + transcripts:
+            if not (item.in_place or item in shared or item.source.startswith(in_archive)):
+                self.to_remove.append(item)
+
+    def _transcript(self, path: str, target: str, rewrite: Rewrite) -> Item:
+        # Where the client still has the file, that is what it would resume.
+        versions = self.session.versions(path) if self.session.archived else [path]
+        marked = self.keep and self.session.main in (path, "")
+        return Item(path, target, lambda: rewrite.lines(joined(versions), marked))
 
     def carry_out(self, before_publishing: Callable[[], object], report: Report) -> None:
         def last_check() -> None:
@@ -175,8 +175,10 @@ class Move:
     def _places(self) -> dict[str, str]:
         folder = os.path.join(self.config_dir, "projects", os.path.basename(self.source_folder))
         places = {self.old: self.new} if self.old else {}
-        if self.old and is_within(self.config_dir, self.old):
-            places[self.config_dir] = self.config_dir  # It does not move with a home directory's sessions.
+        # A session begun in the home directory may have worked in both, and neither moves with it.
+        places |= {
+            inner: inner for inner in (self.config_dir, self.new) if places and is_within(inner, self.old)
+        }
         if self._memory:
             places[os.path.join(folder, "memory")] = os.path.join(self.folder, "memory")
         return places | dict.fromkeys([*self.session.sides, os.path.join(folder, self.session.id)], self.side)
@@ -193,11 +195,6 @@ class Move:
                 yield (owner, name), path
 
 
-def _is_archived(path: str, session: Session) -> bool:
-    sides = (side for side in session.sides if is_within(path, side))
-    return any(archive.is_archive(layout.config_dir_of(side)) for side in sides)
-
-
 def carry_memory(source: str, target: str, keep: bool, dry_run: bool, report: Report) -> list[Item]:
     """Merge one project folder's `memory` into another's. Files that clash stay where they are."""
     memory = os.path.join(source, "memory")
@@ -210,8 +207,7 @@ def carry_memory(source: str, target: str, keep: bool, dry_run: bool, report: Re
     if clashes:
         more = f", and so do {len(clashes) - 1} more" if len(clashes) > 1 else ""
         raise Refused(f"{clashes[0].target} differs from {clashes[0].source}{more}; merge them by hand")
-    staying = layout.scan_folder(source, report)
-    if items and not (keep or dry_run or staying.mains or staying.flat_agents):
+    if items and not (keep or dry_run or sessions_in(layout.scan_folder(source, report), report)):
         _remove(items)
         disk.prune(source)
     return items

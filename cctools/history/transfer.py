@@ -57,7 +57,7 @@ class Item:
 
     def check_source(self) -> None:
         if _stamp(self.source) != self._source_stamp:
-            raise Refused(f"{self.source} changed meanwhile; nothing was removed, so try again")
+            raise Refused(f"{self.source} changed meanwhile, and was kept; run the command again")
 
     def stage(self) -> None:
         from hashlib import sha256
@@ -77,7 +77,7 @@ class Item:
 
     def publish(self) -> None:
         if _stamp(self.target) != self._target_stamp:
-            raise Refused(f"{self.target} changed meanwhile; nothing was removed, so try again")
+            raise Refused(f"{self.target} changed meanwhile, and was kept; run the command again")
         os.replace(self.temporary, self.target)
         if self.is_source:
             self._source_stamp = _stamp(self.source)
@@ -90,14 +90,18 @@ def files_of(
     comes with all its copies, the live one first. History is from the first of `roots` that has it."""
     sides: dict[str, list[str]] = {}
     history: dict[str, str] = {}
+    problems = Report()
     for side in session.sides:
-        for entry in disk.files_below(side, report):
+        for entry in disk.files_below(side, problems):
             if not archive.version_of(entry.name)[1]:
                 sides.setdefault(entry.path[len(side) + 1 :], []).append(entry.path)
     for folder in (os.path.join(root, "file-history", session.id) for root in roots if root):
-        for entry in disk.files_below(folder, report):
+        for entry in disk.files_below(folder, problems):
             if not archive.version_of(entry.name)[1]:
                 history.setdefault(entry.path[len(folder) + 1 :], entry.path)
+    if problems.failed:
+        raise Refused(next(message for message, fatal in problems.messages if fatal))
+    report.extend(problems.messages)
     return sides, history
 
 
