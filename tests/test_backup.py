@@ -261,10 +261,10 @@ def test_a_backup_that_stops_at_any_step_loses_nothing(box, fault):
     shrunk.exchange("After compaction")
     grown.exchange("More")
     box.session("/b").exchange("New")
-    before, totals = set(archived(archive).values()), box.run("cc-stats").bytes
+    before, totals = set(archived(archive).values()), box.run("cc-stats --by model").bytes
     for _ in at_each_step(box, ["cc-backup"], fault, keeper(archive)):
         assert all(any(now.startswith(data) for now in archived(archive).values()) for data in before)
-        run_forked(box, ["cc-stats", "-a"])
+        run_forked(box, ["cc-stats", "-a", "--by", "model"])
         assert (box.root / "forked.out").read_bytes() == totals
         assert run_forked(box, ["cc-backup"]) == 0
         assert tree(box.config).items() <= archived(archive).items()

@@ -333,7 +333,7 @@ def test_a_run_that_stops_at_any_step_is_finished_by_the_next(box, arguments, fa
     (box.root / "xdg").mkdir(exist_ok=True)
     words = ["cc-migrate", *arguments.replace("ID", session.id).split()]
     put_back, before = keeper(box.config, box.root / "xdg"), tree(box.config)
-    totals = box.run("cc-stats").bytes
+    totals = box.run("cc-stats --by model").bytes
     box.run(shlex.join(words))
     after = tree(box.config)
     for _ in at_each_step(box, words, fault, put_back):
@@ -341,7 +341,7 @@ def test_a_run_that_stops_at_any_step_is_finished_by_the_next(box, arguments, fa
         for part in (session.id, "memory"):
             wholes = ({item for item in files.items() if part in item[0]} for files in (before, after))
             assert any(whole and whole <= now for whole in wholes)
-        run_forked(box, ["cc-stats", "-a"])
+        run_forked(box, ["cc-stats", "-a", "--by", "model"])
         assert (box.root / "forked.out").read_bytes() == totals
         assert run_forked(box, words) == 0
         assert tree(box.config) == after
