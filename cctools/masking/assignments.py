@@ -9,6 +9,7 @@ from cctools.masking.literals import IN_LINE, SCHEME, Place, value_at
 from cctools.masking.syntax import ALPHANUMERIC, MARGIN, NEWLINE, PATH_MARGIN, Rule, Span, compiled, run_start
 from cctools.masking.values import IF_UNUSUAL, SECRET, UUID, is_random, is_secret
 
+_EVERYDAY_WORDS = ("key", "keys", "token", "auth", "pass", "secret", "secrets", "credential", "credentials")
 _QUOTE = r"""\\{0,7}["'`]"""
 _NAME_END = names.WORD + r"[\w-]{0,48}+"
 _LINK = (
@@ -29,6 +30,8 @@ def _named(text: str, at: int, spans: list[Span]) -> int:
         return at
     start, end = run_start(text, at, ALPHANUMERIC + "_.-"), tail.end()
     name = text[start:end]
+    if name in _EVERYDAY_WORDS and _sentence_goes_on(text, end):
+        return at
     if name.lower() in ("key", "token") and text.endswith(" ", 0, start):  # As in "API key: ...".
         sort = text[run_start(text, start - 1, ALPHANUMERIC, 8) : start]
         name = sort + name if sort.lower() in ("api ", "access ", "secret ", "auth ") else name
@@ -43,6 +46,13 @@ def _named(text: str, at: int, spans: list[Span]) -> int:
         return at
     spans.append((*place, kind_under(name)))
     return place[1]
+
+
+def _sentence_goes_on(text: str, at: int) -> bool:
+    """As in "fix the token refresh". Seeing this early spares a hook all the patterns that follow."""
+    word = text[at + 1 : at + 14].partition(" ")[0].rstrip("\"'.,")
+    is_plain = len(word) < 12 and word.isalpha() and word.islower()
+    return text.startswith(" ", at) and is_plain and word not in ("is", "str", "string", "value", "default")
 
 
 def _value_after(link: re.Match[str], start: int, name: str, certainty: int) -> Place | None:
