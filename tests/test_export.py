@@ -250,6 +250,15 @@ def test_a_list_is_drawn_in_a_file_and_opened_for_a_directory(box):
     assert first.id not in (box.work / "out/index.html").read_text()
 
 
+def test_an_index_of_turns_agrees_with_the_list(box):
+    write_sample(box.config, box.home)
+    box.run("cc-turns -a | cc-render --format json -o out/")
+    entries = json.loads((box.work / "out/index.json").read_text())
+    for name in ("session", "title", "end", "prompts", "calls", "output_tokens"):
+        assert [entry[name] for entry in entries] == box.values(name, "cc-ls")
+    assert "not a directory" in box.run("cc-render -a -o out/index.json/", status=2).err
+
+
 @pytest.mark.parametrize("name", FORMATS)
 def test_only_our_own_index_is_replaced(box, name):
     box.session().exchange("Hello")

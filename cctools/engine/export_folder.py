@@ -40,7 +40,7 @@ def _summarized(records: Iterable[Record], summary: Summary) -> Iterator[Record]
         if kind == "turn":
             summary.tally.add(record)
             summary.counts["prompt"] += "prompt" in record
-            summary.counts["reply"] += "reply" in record
+            summary.end = max(summary.end, record.get("end", ""))
             summary.counts["call"] += record.get("calls", 0)
         summary.counts["call"] += kind == "tool"
         yield record
@@ -114,6 +114,8 @@ def _save(path: str, content: bytes) -> None:
 def export_folder(export: Export, source: Source, directory: str) -> list[Record]:
     ending = export.form.endings[0]
     index = os.path.join(directory, _INDEX + ending)
+    if os.path.exists(directory.rstrip("/")) and not os.path.isdir(directory):
+        raise UsageError(f"{directory}: not a directory")
     _refuse_foreign(index, export.form.mark)
     sessions, stream = source.open(Needs())
     entries, taken = [], {_INDEX}
@@ -126,6 +128,7 @@ def export_folder(export: Export, source: Source, directory: str) -> list[Record
             export.masker.counts.update(masked)
         if entry:
             entry["export"] = _file_name(entry.get("session", ""), ending, taken)
+            del entry["messages"]  # Not every kind of record can tell.
             entries.append(entry)
             os.makedirs(directory, exist_ok=True)
             _save(os.path.join(directory, entry["export"]), content)
