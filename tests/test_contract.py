@@ -11,7 +11,7 @@ from tests.sandbox import ROOT
 FILTERS = [
     command + " e" * (command == "cc-grep")
     for command in COMMANDS
-    if command not in ("cc-backup", "cc-hook", "cc-migrate", "cc-push", "cc-watch")
+    if command not in ("cc-backup", "cc-completions", "cc-hook", "cc-migrate", "cc-push", "cc-watch")
 ]
 
 
