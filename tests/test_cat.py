@@ -177,6 +177,13 @@ def test_stream_json_takes_its_totals_from_the_closing_row(box):
     assert (stat["requests"], stat["input_tokens"], stat["output_tokens"]) == (1, 7, 90)
 
 
+def test_a_resumed_run_counts_only_its_own_tokens(box):
+    own, with_earlier = ({MODEL: {"inputTokens": count, "outputTokens": count}} for count in (7, 900))
+    closing = {"type": "result", "session_id": "s", "modelUsage": with_earlier}
+    rows = [closing | {"uuid": new_id(), "model_usage_since_last_result": step} for step in (own, {}, own)]
+    assert box.values("output_tokens", "cc-stats --by model", rows + rows) == [14]
+
+
 def test_flat_messages(box):
     rows = [{"role": role, "content": "ok", "timestamp": 1772442000} for role in ("user", "assistant") * 2]
     records = box.records("cc-cat --kind prompt,reply", rows)

@@ -42,6 +42,12 @@ def test_the_default_is_this_projects_newest_session(box, session):
     assert "no session for" in box.run("cc-tail", cwd=box.home, status=2).err
 
 
+def test_the_tail_of_many_sessions(box):
+    for day in range(1, 29):
+        box.session(start=f"2026-03-{day:02}T09:00:00Z").exchange(f"p{day}")
+    assert box.values("text", "cc-tail -a -n 23 --kind prompt") == [f"p{day}" for day in range(6, 29)]
+
+
 def test_minutes_are_measured_back_from_the_last_record(box, session):
     session.wait(600)
     session.exchange("p2", "r2")

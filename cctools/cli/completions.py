@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import shlex
 from collections.abc import Iterator
 from importlib import import_module
 from importlib.metadata import distribution
@@ -42,7 +43,10 @@ def _parsers() -> Iterator[argparse.ArgumentParser]:
 
 def command(run: runtime.Run) -> None:
     for parser in _parsers():
-        run.output.write(shtab.complete(parser, run.args.shell).encode() + b"\n")
+        script = shtab.complete(parser, run.args.shell)
+        if run.args.shell == "zsh":  # Anywhere but in `eval`, the script takes itself to be autoloaded.
+            script = f"eval {shlex.quote(script)}"
+        run.output.write(f"{script}\n".encode())
 
 
 def main() -> None:

@@ -107,6 +107,7 @@ class Tail:
         """With `opened`, the readers are live ones, and are handed over to be read on."""
         tails: dict[Session, list[Record]] = {}
         kept: list[Record] = []
+        merged = 0
         for session in newest_first:
             if tails and self._is_enough(kept, session.end):
                 break
@@ -115,9 +116,12 @@ class Tail:
             if opened:
                 records = opened(reader, window, records)
             tails[session] = self.last(self._wanted(session, Seen().fresh(records)))
-            owned = Seen().fresh(chain.from_iterable(tails[each] for each in oldest_first(tails)))
-            kept = self.last(owned)
-        return kept
+            if len(tails) >= 1.25 * merged:  # Merging after each of many would take quadratic time.
+                kept, merged = self._merged(tails), len(tails)
+        return kept if merged == len(tails) else self._merged(tails)
+
+    def _merged(self, tails: dict[Session, list[Record]]) -> list[Record]:
+        return self.last(Seen().fresh(chain.from_iterable(tails[each] for each in oldest_first(tails))))
 
     def until_quiet(self, stream: Iterable[Record]) -> Iterator[Record]:
         """Following a pipe: the tail of what is waiting in it, then all that comes."""
@@ -131,9 +135,9 @@ class Tail:
         )
 
     def _is_enough(self, kept: list[Record], older: str) -> bool:
-        """Whether records from `older` or before could no longer be among the last."""
+        """Whether records from `older` or before could no longer be later than these."""
         times = [record.get("ts", "") for record in kept]
-        if self.count is not None and len(kept) >= self.count and all(ts > older for ts in times):
+        if self.count is not None and len(kept) >= self.count and all(ts >= older for ts in times):
             return True
         newest = max(times, default="")
         return bool(

@@ -52,6 +52,7 @@ class Dialects:
     def __init__(self, name: str) -> None:
         self._folder = os.path.dirname(name)
         self._occurrences: Counter[str] = Counter()
+        self._steps: dict[str, dict[str, Row]] = {}
         self._replies: dict[tuple[str, str], dict[str, dict[str, int]]] = {}
 
     def translate(self, row: Row) -> list[Row]:
@@ -89,13 +90,23 @@ class Dialects:
             return [*self._missing_usage(row), row]
         return [row]
 
+    def _totals(self, session: str, result: Row) -> dict[str, dict[str, int]]:
+        """By model. After --resume, `modelUsage` holds earlier runs too, so newer clients' steps are summed."""
+        steps = self._steps.setdefault(session, {})
+        if "model_usage_since_last_result" in result:
+            steps[result.get("uuid") or self._made_id(result)] = result["model_usage_since_last_result"]
+        totals: dict[str, dict[str, int]] = {}
+        for step in steps.values() or [result.get("modelUsage") or {}]:
+            for model, counts in step.items():
+                total = totals.setdefault(model, dict.fromkeys(_TOTALS.values(), 0))
+                for theirs, ours in _TOTALS.items():
+                    total[ours] += counts.get(theirs) or 0
+        return totals
+
     def _missing_usage(self, result: Row) -> list[Row]:
         """Replies in this format carry a placeholder for their output. Only the closing row has the total."""
-        totals = {
-            model: {ours: counts.get(theirs) or 0 for theirs, ours in _TOTALS.items()}
-            for model, counts in (result.get("modelUsage") or {}).items()
-        }
         session = result.get("sessionId", "")
+        totals = self._totals(session, result)
         models = [model for owner, model in self._replies if owner == session and model != "<synthetic>"]
         if not totals and len(models) == 1:
             totals = {models[0]: _flat_counts(result.get("usage") or {})}
