@@ -91,7 +91,7 @@ class Dialects:
         return [row]
 
     def _totals(self, session: str, result: Row) -> dict[str, dict[str, int]]:
-        """By model. After --resume, `modelUsage` holds earlier runs too, so newer clients' steps are summed."""
+        """By model. After --resume, `modelUsage` holds earlier runs too, so the steps are summed."""
         steps = self._steps.setdefault(session, {})
         if "model_usage_since_last_result" in result:
             steps[result.get("uuid") or self._made_id(result)] = result["model_usage_since_last_result"]
