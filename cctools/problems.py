@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 
 class CctoolsError(Exception):
@@ -19,6 +19,17 @@ class NotFound(CctoolsError):
 
 class BadInput(CctoolsError):
     """Input that is not a transcript or a stream of records."""
+
+
+class Incomplete(CctoolsError):
+    """Some of the work failed, and the rest was done."""
+
+    def __init__(self, problems: list[str], records: Sequence[dict[str, object]] = ()) -> None:
+        super().__init__(problems, records)
+        self.problems, self.records = problems, records
+
+    def __str__(self) -> str:
+        return "; ".join(self.problems)
 
 
 class Report:

@@ -71,6 +71,7 @@ def test_an_empty_history_says_where_it_looked(box):
         ("--since 2026-03-02", "s2 s3 o1 b1 b2"),
         ("--until 2026-03-03", "s1 s2 s3 o1"),
         ("--since 'Mar 3 2026 23:00' --until 'Mar 3 2026 23:45'", "o1"),
+        ("--since '2026-03-04 01:00 +0200' --until '2026-03-03T23:45Z'", "o1"),
         ("--last 2", "o1 b1 b2"),
         ("--last 1 -p shop", "s1 s2 s3"),
         ("--last 1 --until 2026-03-01", "s1"),
@@ -101,6 +102,7 @@ def test_relative_times(box):
     [
         ("--since 03/04/2026", "ambiguous"),
         ("--since soonish", "not a time"),
+        ("--since 'Mar 3 10:00 XYZ'", "not a time"),
         ("--since 7", "needs a unit"),
         ("--since 1d --until 2d", "later than"),
         ("--turns 5-3", "ends before"),

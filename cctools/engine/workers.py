@@ -7,6 +7,7 @@ import os
 import select
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 
 from cctools.problems import CctoolsError
 
@@ -69,10 +70,8 @@ def widen(pipe: int) -> None:
     if sys.platform == "linux":
         import fcntl
 
-        try:  # noqa: SIM105
+        with suppress(OSError):  # Not a pipe, or over the user's quota.
             fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
-        except OSError:
-            pass  # Not a pipe, or over the user's quota.
 
 
 def in_order(
@@ -115,8 +114,9 @@ def in_order(
         for descriptor in (task_reader, task_writer, *children):
             os.close(descriptor)
         for pid in children.values():
-            os.kill(pid, 9)
-            os.waitpid(pid, 0)
+            with suppress(ProcessLookupError, ChildProcessError):  # A host program may reap its children.
+                os.kill(pid, 9)
+                os.waitpid(pid, 0)
 
 
 def batched(items: Sequence[Item], weight: Callable[[Item], int], limit: int) -> list[list[Item]]:

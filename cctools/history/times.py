@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import time
 from datetime import datetime, timedelta
 
 from cctools.problems import UsageError
@@ -24,6 +25,13 @@ def seconds_in(text: str) -> float | None:
     return sum(float(number) * _UNITS[unit if unit == "ms" else unit[0]] for number, unit in amounts)
 
 
+def _zone(name: str | None, offset: int | None) -> int | None:
+    """None is the local zone. Left to itself, dateutil takes a name that it does not know for that too."""
+    if offset is None and name and name not in time.tzname:
+        raise ValueError(name)
+    return offset
+
+
 def _calendar_time(text: str, today: datetime) -> tuple[datetime, datetime]:
     """The first moment that a date or time stands for, and the first after it."""
     if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
@@ -35,20 +43,16 @@ def _calendar_time(text: str, today: datetime) -> tuple[datetime, datetime]:
     if re.fullmatch(r"\d{1,3}|\d{5,7}", text):
         raise UsageError(f"{text!r} needs a unit: {_EXAMPLES}")
 
-    import warnings
-
-    from dateutil.parser import parse
+    from dateutil import parser
     from dateutil.relativedelta import relativedelta
 
-    with warnings.catch_warnings(action="error"):  # dateutil only warns of a zone it does not know.
-        # What differs between two defaults was not typed.
-        low = parse(text, default=datetime(2000, 1, 1, 0))
-        high = parse(text, default=datetime(2004, 12, 28, 23))
-        typed = {name: getattr(low, name) == getattr(high, name) for name in ("year", "month", "day", "hour")}
-        if typed["year"] or typed["month"]:
-            moment = parse(text, default=today.replace(month=1, day=1))
-        else:
-            moment = parse(text, default=today)
+    def parse(default: datetime) -> datetime:
+        return parser.parse(text, default=default, tzinfos=_zone)
+
+    # What differs between two defaults was not typed.
+    low, high = parse(datetime(2000, 1, 1, 0)), parse(datetime(2004, 12, 28, 23))
+    typed = {name: getattr(low, name) == getattr(high, name) for name in ("year", "month", "day", "hour")}
+    moment = parse(today.replace(month=1, day=1) if typed["year"] or typed["month"] else today)
     if moment.replace(tzinfo=None) >= today + timedelta(days=1) and not typed["year"]:
         # History lies in the past: in January, "Oct 25" is last year's, and "monday" has been.
         moment -= relativedelta(years=1) if typed["month"] else relativedelta(weeks=1)
@@ -72,5 +76,5 @@ def parse_time(text: str, end: bool = False) -> str:
             text = f"{today - timedelta(days=_DAYS_BACK[day]):%Y-%m-%d} {clock}"
         first, after = _calendar_time(text.strip(), today)
         return timestamp(after.astimezone() - timedelta(milliseconds=1) if end and after != first else first)
-    except (ValueError, OverflowError, Warning):
+    except (ValueError, OverflowError):
         raise UsageError(f"{text!r} is not a time: {_EXAMPLES}") from None

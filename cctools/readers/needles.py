@@ -8,7 +8,10 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable
+import warnings
+from _thread import allocate_lock
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from re import _constants as ops  # type: ignore[attr-defined]
 from re import _parser  # type: ignore[attr-defined]
 
@@ -26,6 +29,7 @@ _UNSAFE = frozenset("\"\\/<>&'+=`![]\x7f\ufffd")
 _MOST_ALTERNATIVES = 16
 _LONGEST = 100
 _OVERLAP = 2048
+_WARNING_FILTERS = allocate_lock()  # Two threads that swap them at once would leave them changed.
 # What Python's IGNORECASE also takes for an ASCII letter, where Unicode folding of raw bytes would not.
 _ODD_CASES = {
     "i": (b"\xc4\xb0", b"\xc4\xb1", b"\\u01"),
@@ -132,11 +136,19 @@ def _is_safe(character: str, fold: bool) -> bool:
     return not fold or (character not in "İıſK" and len(character.casefold()) == 1)
 
 
+@contextmanager
+def without_warnings() -> Iterator[None]:
+    """`re` warns of sets such as `[[]`, whose meaning a later Python may change."""
+    with _WARNING_FILTERS, warnings.catch_warnings(action="ignore"):
+        yield
+
+
 def needle_for(patterns: Iterable[re.Pattern[str]]) -> Needle | None:
     """None if one of the patterns requires no literal text."""
     texts = []
     for pattern in patterns:
-        required = _required(_parser.parse(pattern.pattern, pattern.flags), bool(pattern.flags & re.I))
+        with without_warnings():
+            required = _required(_parser.parse(pattern.pattern, pattern.flags), bool(pattern.flags & re.I))
         if not required:
             return None
         texts += required

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from cctools.problems import UsageError
 from cctools.records import Record
 
 _UNBOUNDED_LINE = 160
@@ -30,6 +31,8 @@ class Style:
         flow: bool = False,
     ) -> None:
         """With no `columns`, as in a file, prose is not wrapped and tables are not squeezed."""
+        if show not in _KINDS_SHOWN:
+            raise UsageError(f"no such level: {show!r}; there are {', '.join(_KINDS_SHOWN)}")
         self.show, self.color, self.columns = show, color, columns and max(columns, 30)
         self.lines = lines  # Around each matching line.
         self.flow = flow  # Tool calls as a tree.

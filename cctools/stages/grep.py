@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from cctools.problems import UsageError
+from cctools.readers.needles import without_warnings
 from cctools.records import IDLE, Record, strings_in
 
 _NOT_SEARCHED = frozenset(("title", "usage", IDLE))
@@ -33,7 +33,7 @@ def compile_patterns(
         if not fixed and (posix := re.search(r"\[\^?\[:[a-z]+:\]", pattern)):
             raise UsageError(f"bad pattern {pattern!r}: Python has no {posix[0]}] class; use \\d, \\s or \\w")
         try:
-            with warnings.catch_warnings(action="ignore"):
+            with without_warnings():
                 flags = re.MULTILINE | (re.IGNORECASE if ignore_case else 0)
                 plain = re.compile(re.escape(pattern) if fixed else pattern, flags)
                 if word:

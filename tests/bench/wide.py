@@ -19,7 +19,7 @@ _FILTERS = [
     ),
     *(f"cc-render --format {form}" for form in ("text", "markdown", "html", "json", "csv")),
 ]
-_CALLS = ["sessions()", "read()", "turns()", "tools()", "stats('day')", "search('socket')"]
+_CALLS = ["sessions()", "read()", "turns()", "tools()", "stats(by='day')", "search('socket')"]
 
 
 def survey(box):
