@@ -273,7 +273,7 @@ def _operand(name: Name) -> str:
 def _source(names: Sequence[Name], options: Options, opens_sessions: bool = True) -> Source:
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    _check_counts(last=get("last"))
+    _check_counts(last=options.get("last"))
     since, until, turns = _ts(options.get("since")), _ts(options.get("until"), end=True), options.get("turns")
     selection = Selection(
         _text(options.get("project")),
@@ -285,12 +285,14 @@ def _source(names: Sequence[Name], options: Options, opens_sessions: bool = True
         options.get("agents", True),
     )
     places, warn = options.get("data_dir") or [], options.get("on_warning")
+    if isinstance(places, str | os.PathLike):
+        places = [places]
     return Source(
         list(map(_operand, names)),
         selection,
         Report(lambda message, fatal: warn and not fatal and warn(message)),
-        data_dirs=list(map(os.fspath, [places] if isinstance(places, str | os.PathLike) else places)),
-        archive=get("archive", True),
+        data_dirs=[os.fspath(place) for place in places],
+        archive=options.get("archive", True),
         opens_sessions=opens_sessions,
     )
 
