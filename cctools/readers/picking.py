@@ -17,8 +17,10 @@ from cctools.readers.rows import Span
 
 _IN_ASSISTANT_ROWS = frozenset(("reply", "thinking", "call", "usage"))
 _SPOKEN = ("prompt", "reply", "thinking", "call", "result", "note")
-# One of these is in every row that the normalizer has a use for.
-_ROW_WORDS = (b'"assistant"', b'"user"', b'"subtype"', b'"queued_command"', b'"relocated"', b'"continued-in"')
+# One of these is in every row that the normalizer has a use for. The first is the quickest to find.
+_ROW_WORDS = [
+    b'"%s"' % word for word in b"role assistant user subtype queued_command relocated continued-in".split()
+]
 _PLACING = [exact(b'"prompt"'), exact(b"command-name")]  # Queued prompts, launches, local commands.
 _LINKING = [exact(b'"agentId"'), exact(b'"Workflow"')]
 _USER, _ASSISTANT, _CALL = exact(b'"user"'), exact(b'"assistant"'), exact(b'"tool_use"')
@@ -119,12 +121,17 @@ def conversation_lines(data: bytes, contents: bool = False) -> Iterator[Span]:
         start = end
 
 
-def transcript_lines(data: bytes, start: int, needs: Needs, whole: bool, linking: bool) -> Iterable[Span]:
-    """Lines of a transcript from `start`. `whole`: no other chunk exists. `linking`: agent files do."""
+def transcript_lines(
+    data: bytes, start: int, needs: Needs, whole: bool = False, linking: bool = False, alone: bool = False
+) -> Iterable[Span]:
+    """Lines of a transcript from `start`. `whole`: the file has no other chunk. `linking`: it launches
+    agents that have files. `alone`: the session has no other file."""
     spans: set[Span] = set()
     if needs.needle:
         spans = _lines_with_any(data, [*needs.needle.finders, _PERSISTED], start)
         spans |= set(_call_lines(data, spans) if whole else lines_with(data, _CALL, start))
+        if whole and alone:  # Nothing that follows the last hit can change where it stands.
+            data = data[: max(spans, default=(0, 0))[1]]
     elif needs.kinds and needs.kinds & _IN_ASSISTANT_ROWS:
         spans.update(lines_with(data, _ASSISTANT, start))
     spans.update(_user_lines(data, start))

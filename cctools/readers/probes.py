@@ -185,7 +185,7 @@ def _opening_records(path: str, kind: str) -> Iterator[tuple[Record, bytes]]:
     needs = Needs([kind])
     conversation = Conversation("", "", needs)
     for data in file_chunks(path, _FIRST_READ):
-        for start, end in transcript_lines(data, 0, needs, whole=False, linking=False):
+        for start, end in transcript_lines(data, 0, needs):
             line = data[start:end]
             for row in parse(line):
                 with suppress(*ROW_ERRORS):

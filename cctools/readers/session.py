@@ -233,8 +233,9 @@ class SessionReader:
             if needs.usage_only:
                 spans: Iterable[Span] = usage_lines(data, end, (file.thread or conversation.main).held_usage)
             else:
+                alone = len(self.session.files) == 1
                 linking = file.thread is None and bool(self._agent_ids)
-                spans = transcript_lines(data, end, needs, file.cursor.whole, linking)
+                spans = transcript_lines(data, end, needs, file.cursor.whole, linking, alone)
             for span in spans:
                 yield span
                 if conversation.needs_every_line:
