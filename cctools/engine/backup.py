@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from cctools.engine.chosen import whole_sessions
 from cctools.engine.source import Source
-from cctools.history import archive, layout, mirror
+from cctools.history import archive, joining, layout, mirror, naming
 from cctools.history.disk import Progress
 from cctools.history.mirror import Mirror
 from cctools.problems import NotFound, Report
@@ -28,19 +28,19 @@ def _add_history(into: Mirror, config_dir: str, folders: list[str]) -> None:
 
 
 def _add_session(into: Mirror, session: Session) -> None:
-    root = layout.config_dir_of(session.path)
+    root = naming.config_dir_of(session.path)
 
     def folder_for(path: str) -> str:
-        name = os.path.basename(os.path.dirname(path)) if root else layout.folder_name(session.project)
+        name = os.path.basename(os.path.dirname(path)) if root else naming.folder_name(session.project)
         return f"projects/{name or '-'}"
 
     def is_own(path: str) -> bool:  # Not one that the archive adds to a live session.
-        return layout.config_dir_of(path) == root
+        return naming.config_dir_of(path) == root
 
     for side in filter(is_own, session.sides):
         into.add_folder(side, f"{folder_for(side)}/{session.id}")
     for path in filter(is_own, session.files):
-        if os.path.dirname(path) == layout.project_folder_of(session.path):
+        if os.path.dirname(path) == naming.project_folder_of(session.path):
             name = f"{session.id}.jsonl" if path == session.main else os.path.basename(path)
             into.add(path, f"{folder_for(path)}/{name}")
     if root:
@@ -58,7 +58,7 @@ def back_up_from(
     directory = os.path.abspath(os.path.expanduser(to)) if to else archive.default_archive(config_dir)
     projects = os.path.join(config_dir, "projects")
     if sessions is None and not os.path.isdir(projects):
-        raise NotFound(layout.no_history(config_dir))
+        raise NotFound(joining.no_history(config_dir))
     with mirror.opened(directory, config_dir, report) as into:
         folders = layout.folders_in(projects, report)
         into.follow_moves(folders)
@@ -68,7 +68,7 @@ def back_up_from(
             _add_session(into, session)
         if sessions and not to:
             _add_shared(into, config_dir)
-            for folder in {layout.project_folder_of(s.path) for s in sessions}.intersection(folders):
+            for folder in {naming.project_folder_of(s.path) for s in sessions}.intersection(folders):
                 into.add_folder(os.path.join(folder, "memory"), f"projects/{os.path.basename(folder)}/memory")
         into.write(progress)
     counts = {"copied": into.files, "bytes": into.bytes, "versions": into.versions}
@@ -79,11 +79,11 @@ def back_up(
     source: Source, to: str | None = None, progress: Progress = lambda done, total: None
 ) -> Iterator[Record]:
     """A `backup` record for each config dir."""
-    chosen: dict[str, list[Session] | None] = dict.fromkeys(layout.config_dirs(source.data_dirs))
+    chosen: dict[str, list[Session] | None] = dict.fromkeys(naming.config_dirs(source.data_dirs))
     if source.operands or source.selection.picks_sessions or source.selection.picks_records:
         by_config: dict[str, list[Session]] = {}
         for session in whole_sessions(source):
-            config_dir = layout.config_dir_of(session.path)
+            config_dir = naming.config_dir_of(session.path)
             if not config_dir or archive.is_archive(config_dir):
                 config_dir = source.history.home_of(session)
             by_config.setdefault(config_dir, []).append(session)

@@ -7,7 +7,7 @@ import os
 from cctools.engine import survey
 from cctools.engine.inputs import open_references
 from cctools.engine.source import Source
-from cctools.history import layout
+from cctools.history import naming
 from cctools.history.sessions import oldest_first
 from cctools.problems import UsageError
 from cctools.readers.picking import Needs
@@ -26,7 +26,7 @@ def whole_sessions(source: Source) -> list[Session]:
     found = [session for session in found if survey.is_active(session, selection)]
     # A file that is named is opened by itself.
     named = set(map(os.path.abspath, source.operands))
-    files = {s.path: s for s in found if s.path in named and layout.config_dir_of(s.path)}
+    files = {s.path: s for s in found if s.path in named and naming.config_dir_of(s.path)}
     references = [{"session": session.id, "path": path} for path, session in files.items()]
     found = [session for session in found if session.path not in files]
     found += open_references(references, source.history, source.report) if references else ()

@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import islice
 
 from cctools.engine import survey
-from cctools.history import layout, recency
+from cctools.history import joining, layout, naming, recency
 from cctools.history.layout import Group
 from cctools.history.selection import ProjectPattern
 from cctools.history.sessions import session_at, sessions_in
@@ -29,24 +29,24 @@ class History:
 
     @property
     def place(self) -> str:
-        return ", ".join(layout.config_dirs(self.data_dirs))
+        return ", ".join(naming.config_dirs(self.data_dirs))
 
     @cached_property
     def archives(self) -> dict[str, str]:
         """Those that are read with the history, each with its config dir."""
-        directories = layout.config_dirs(self.data_dirs) if self.with_archive else ()
-        return layout.archives_of(directories, self._report)
+        directories = naming.config_dirs(self.data_dirs) if self.with_archive else ()
+        return joining.archives_of(directories, self._report)
 
     def home_of(self, session: Session) -> str:
         """The config dir that takes a session in. For one from anywhere else, it is the first."""
-        root, directories = layout.config_dir_of(session.path), layout.config_dirs(self.data_dirs)
+        root, directories = naming.config_dir_of(session.path), naming.config_dirs(self.data_dirs)
         return root if root in directories else self.archives.get(root, directories[0])
 
     def groups(self) -> list[Group]:
         if self._groups is None:
-            folders = layout.history_folders(self.data_dirs, self._report, self.archives.values())
-            archived = layout.archive_folders(self.archives, self._report)
-            self._groups = layout.groups_in(folders, self._report, archived)
+            folders = joining.history_folders(self.data_dirs, self._report, self.archives.values())
+            archived = joining.archive_folders(self.archives, self._report)
+            self._groups = joining.groups_in(folders, self._report, archived)
             if not self._groups:
                 self._report.warn(f"no sessions: looked in {self.place}")
         return self._groups
@@ -114,7 +114,7 @@ class Operands:
             self.sessions += self._history.with_id(operand)
         elif stat.S_ISDIR(mode := os.stat(operand).st_mode):
             folders = layout.project_folders(os.path.abspath(operand), self._report)
-            if not (groups := layout.groups_in(folders, self._report)):
+            if not (groups := joining.groups_in(folders, self._report)):
                 raise NotFound(f"{operand}: no transcripts in this directory")
             self.groups += groups
         elif stat.S_ISREG(mode) and (session := session_at(operand, Head(operand), self._report)):
@@ -131,12 +131,12 @@ def open_references(references: list[Record], history: History, report: Report) 
     """The sessions that `session` records stand for, each with the range it was selected with."""
     paths = [ref["path"] for ref in references if "path" in ref and not ref.get("redacted")]
     ids = {ref.get("session") for ref in references}
-    folders = {layout.project_folder_of(path) for path in paths}
-    roots = {layout.config_dir_of(path) for path in paths if history.with_archive} - {""}
-    archived = layout.archive_folders(layout.archives_of(sorted(roots), report), report)
+    folders = {naming.project_folder_of(path) for path in paths}
+    roots = {naming.config_dir_of(path) for path in paths if history.with_archive} - {""}
+    archived = joining.archive_folders(joining.archives_of(sorted(roots), report), report)
     groups = [
         group
-        for group in layout.groups_in(sorted(folders), report, archived)
+        for group in joining.groups_in(sorted(folders), report, archived)
         if not ids.isdisjoint((*group.mains, *group.sides))
         or (group.flat_agents and os.path.dirname(group.flat_agents[0]) in folders)
     ]

@@ -11,7 +11,7 @@ from itertools import islice
 from cctools.engine import survey
 from cctools.engine.batch import map_sessions
 from cctools.engine.source import Source
-from cctools.history import archive, layout, recency
+from cctools.history import archive, naming, recency
 from cctools.history.live import running_clients
 from cctools.history.selection import Selection
 from cctools.history.sessions import oldest_first
@@ -30,7 +30,7 @@ def _restore_from(place: str) -> tuple[str, str]:
     """The config dir that an archive belongs to, and the flag that cc-backup needs to find it, if any."""
     from shlex import quote
 
-    config = layout.default_config_dir()
+    config = naming.default_config_dir()
     with suppress(OSError, BadInput):
         for directory in (config, *archive.sources_of(place)):
             if archive.default_archive(directory) == place:
@@ -41,13 +41,13 @@ def _restore_from(place: str) -> tuple[str, str]:
 def resume_command(session: Session) -> str:
     from shlex import quote
 
-    config = layout.config_dir_of(session.main) if session.main else ""
+    config = naming.config_dir_of(session.main) if session.main else ""
     if not session.main or not session.project:
         return ""
     if not config:  # The client only finds a session by its id inside a config dir.
         return f"cd {quote(session.project)} && claude --resume {quote(session.main)}"
     config, flag = _restore_from(config) if session.archived else (config, "")
-    variable = "" if config == layout.default_config_dir() else f"CLAUDE_CONFIG_DIR={quote(config)} "
+    variable = "" if config == naming.default_config_dir() else f"CLAUDE_CONFIG_DIR={quote(config)} "
     restore = f"{variable}cc-backup --restore {quote(session.id)}{flag} && " if session.archived else ""
     return f"{restore}cd {quote(session.project)} && {variable}claude --resume {quote(session.id)}"
 
@@ -76,7 +76,7 @@ def session_records(source: Source, sessions: list[Session], indexes: dict[str, 
                 "index": indexes.get(session.path),
                 "since": within.since,
                 "until": within.until,
-                "live": session.id in clients(layout.config_dir_of(session.path)).values(),
+                "live": session.id in clients(naming.config_dir_of(session.path)).values(),
                 "resume": resume_command(session),
             }
         )

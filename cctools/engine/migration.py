@@ -15,7 +15,7 @@ from cctools.engine.backup import back_up_from
 from cctools.engine.chosen import whole_sessions
 from cctools.engine.listing import resume_command
 from cctools.engine.source import Source
-from cctools.history import archive, disk, layout, moving, transfer, workspace
+from cctools.history import archive, disk, joining, layout, moving, naming, transfer, workspace
 from cctools.history.moving import Move, is_within, rebased
 from cctools.history.sessions import sessions_in
 from cctools.history.transfer import Refused
@@ -43,7 +43,7 @@ class Migration:
         self._source, self._report, self._move, self._dry_run = source, source.report, move, dry_run
         self._new = _absolute(to and os.path.realpath(os.path.expanduser(to)), "--to")
         self._old = "" if origin is None else _absolute(origin, "--from")
-        self._config_dirs = layout.config_dirs(source.data_dirs)
+        self._config_dirs = naming.config_dirs(source.data_dirs)
         self._projects: set[str] = set()  # Of the workspace, by their old paths.
         self._is_exact = False  # Moving the whole workspace back would undo this run.
         if self._old == "/":
@@ -146,7 +146,7 @@ class Migration:
             if (note["from"], note["to"]) != (self._old, self._new):
                 return []
             folder = os.fsdecode(bytes.fromhex(note["folder"]))
-            groups = layout.holding({session}, layout.groups_in([folder], self._report))
+            groups = joining.holding({session}, joining.groups_in([folder], self._report))
             found = [each for group in groups for each in sessions_in(group, Report()) if each.id == session]
             if not found and not self._dry_run:
                 disk.prune(os.path.join(folder, session))
@@ -187,7 +187,7 @@ class Migration:
             old,
             "--move",
         ]
-        return shlex.join(words + ["--data-dir", config_dir] * (config_dir != layout.default_config_dir()))
+        return shlex.join(words + ["--data-dir", config_dir] * (config_dir != naming.default_config_dir()))
 
     def _carry_memory(self, config_dir: str) -> Iterator[Record]:
         for project, folder in workspace.with_memory(
@@ -217,16 +217,16 @@ class Migration:
         history = self._source.history
         for place, config_dir in history.archives.items() if moved else ():
             scans = (
-                layout.scan_folder(each, self._report) for each in layout.archive_folders([place], Report())
+                layout.scan_folder(each, self._report) for each in joining.archive_folders([place], Report())
             )
             kept = {
                 name
                 for scan in scans
-                for name in (*scan.mains, *scan.sides, *map(layout.owner_of, scan.flat_agents))
+                for name in (*scan.mains, *scan.sides, *map(joining.owner_of, scan.flat_agents))
             }
             mine = [move for move in moved if move.config_dir == config_dir and move.result.id in kept]
             ids = {move.result.id for move in mine}
-            groups = layout.holding(ids, layout.groups_in(sorted({move.folder for move in mine}), Report()))
+            groups = joining.holding(ids, joining.groups_in(sorted({move.folder for move in mine}), Report()))
             sessions = [each for each in survey.open_groups(groups, Report()) if each.id in ids]
             try:
                 if sessions:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from cctools.engine.chosen import whole_sessions
 from cctools.engine.listing import resume_command
 from cctools.engine.source import Source
-from cctools.history import archive, disk, layout, transfer
+from cctools.history import archive, disk, joining, layout, naming, transfer
 from cctools.history.sessions import sessions_in
 from cctools.history.transfer import Item, Refused
 from cctools.problems import NotFound, Report, UsageError
@@ -18,7 +18,7 @@ from cctools.records import Record, without_empty
 
 
 def _items(session: Session, config_dir: str, folder: str, report: Report) -> list[Item]:
-    sides, history = transfer.files_of(session, [layout.config_dir_of(session.path)], report)
+    sides, history = transfer.files_of(session, [naming.config_dir_of(session.path)], report)
     places = {
         path: os.path.join(config_dir, "file-history", session.id, name) for name, path in history.items()
     }
@@ -64,15 +64,15 @@ def _archived(source: Source, place: str | None) -> Iterator[tuple[str, list[Ses
         if not archive.is_archive(place):
             raise NotFound(f"{place}: not an archive: it has no {archive.MARKER}")
         archive.sources_of(place)
-        history.archives = {place: layout.config_dirs(source.data_dirs)[0]}
+        history.archives = {place: naming.config_dirs(source.data_dirs)[0]}
     wanted: dict[tuple[str, str], dict[str, None]] = {}
     for session in whole_sessions(source):
         config_dir = history.home_of(session)
-        kept = layout.config_dir_of(session.path) if session.archived else place
+        kept = naming.config_dir_of(session.path) if session.archived else place
         wanted.setdefault((config_dir, kept or archive.default_archive(config_dir)), {})[session.id] = None
     for (config_dir, kept), ids in wanted.items():
-        groups = layout.groups_in([], report, layout.archive_folders([kept], report))
-        groups = layout.holding(ids.keys(), groups)
+        groups = joining.groups_in([], report, joining.archive_folders([kept], report))
+        groups = joining.holding(ids.keys(), groups)
         found = {session.id: session for group in groups for session in sessions_in(group, report)}
         for missing in sorted(ids.keys() - found.keys()):
             report.error(f"{missing}: not in the archive {kept}")
@@ -95,7 +95,7 @@ def restore(
             for session in sessions:
                 progress(done, total)
                 done += session.size
-                folder = os.path.join(projects, os.path.basename(layout.project_folder_of(session.path)))
+                folder = os.path.join(projects, os.path.basename(naming.project_folder_of(session.path)))
                 if not os.path.lexists(os.path.join(folder, session.id + ".jsonl")):
                     folder = homes.get(session.id, folder)  # It may have moved since its last backup.
                 yield restore_session(session, config_dir, folder, source.report)

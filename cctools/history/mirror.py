@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 
 import orjson
 
-from cctools.history import archive, disk, layout
+from cctools.history import archive, disk, joining, layout
 from cctools.history.archive import EARLIER, REPLACED
 from cctools.problems import CctoolsError, Report, UsageError
 from cctools.readers.versions import has_lost_rows
@@ -194,7 +194,7 @@ class Mirror:
         live = {os.path.basename(folder): layout.scan_folder(folder, Report()) for folder in folders}
         mains = {session: name for name, scan in live.items() for session in scan.mains}
         homes = {session: name for name, scan in live.items() for session in scan.sides} | mains
-        flat, nothing = layout.flat_agents_by_name(live.values()), layout.Group({}, {}, [])
+        flat, nothing = joining.flat_agents_by_name(live.values()), layout.Group({}, {}, [])
         projects = os.path.join(self.directory, "projects")
         for folder in layout.folders_in(projects, self._report):
             kept, here = layout.scan_folder(folder, self._report), live.get(os.path.basename(folder), nothing)
@@ -202,9 +202,9 @@ class Mirror:
             stayed = set(map(os.path.basename, here.flat_agents))
             moves = {}
             for path in (path for path in kept.flat_agents if os.path.basename(path) not in stayed):
-                if gone and (name := layout.owner_of(path)) in gone:
+                if gone and (name := joining.owner_of(path)) in gone:
                     moves[path] = mains[name]
-                for _, now in layout.moved_agent(path, flat):
+                for _, now in joining.moved_agent(path, flat):
                     moves[path] = os.path.basename(os.path.dirname(now))
             for name, (side, *_) in kept.sides.items():
                 if name in homes and name not in here.sides and name not in here.mains:

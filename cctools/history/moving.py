@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from functools import cache
 
-from cctools.history import archive, disk, layout, transfer
+from cctools.history import archive, disk, layout, naming, transfer
 from cctools.history.live import running_clients
 from cctools.history.sessions import sessions_in
 from cctools.history.transfer import Item, Refused
@@ -32,8 +32,8 @@ def rebased(path: str, old: str, new: str) -> str:
 def folder_for(project: str, config_dir: str) -> str:
     """Where the client looks for a project's sessions."""
     name = os.environ.get("CLAUDE_CONFIG_DIR") and os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME")
-    if not name or config_dir != layout.default_config_dir() or "/" in name or name.startswith("."):
-        name = layout.folder_name(project)
+    if not name or config_dir != naming.default_config_dir() or "/" in name or name.startswith("."):
+        name = naming.folder_name(project)
     return os.path.join(config_dir, "projects", name)
 
 
@@ -84,7 +84,7 @@ class Move:
         name = f"{session.id}\0{project}".encode(errors="surrogatepass").hex()
         new_id = str(uuid.uuid5(_COPIES, name)) if keep else session.id
         self.source_folder, self.folder = (
-            layout.project_folder_of(session.path),
+            naming.project_folder_of(session.path),
             folder_for(project, config_dir),
         )
         self.side = os.path.join(self.folder, new_id)
@@ -100,7 +100,7 @@ class Move:
         )
 
     def check_idle(self) -> None:
-        roots = {self.config_dir, layout.config_dir_of(self.session.path)}
+        roots = {self.config_dir, naming.config_dir_of(self.session.path)}
         writes = any(item.to_write for item in self.items)
         for pid, name in (client for root in roots for client in running_clients(root).items()):
             if name == self.session.id or (name == self.result.id and writes):
@@ -109,8 +109,8 @@ class Move:
 
     def plan(self, archives: Collection[str], outputs: Outputs, report: Report) -> None:
         """Find every file and every clash. Nothing is written."""
-        session, root = self.session, layout.config_dir_of(self.session.path)
-        roots = {root, *archives, *map(layout.config_dir_of, session.sides)}
+        session, root = self.session, naming.config_dir_of(self.session.path)
+        roots = {root, *archives, *map(naming.config_dir_of, session.sides)}
         in_archive = tuple(os.path.join(each, "") for each in roots if archive.is_archive(each))
         sides, history = transfer.files_of(session, [root, self.config_dir, *archives], report)
         borrowed = dict(self._borrowed())
@@ -166,9 +166,9 @@ class Move:
             self.check_idle()
             _remove(self.to_remove)  # The transcript goes last, so that a second run finds what is left.
             for side in self.session.sides:
-                if not archive.is_archive(layout.config_dir_of(side)):
+                if not archive.is_archive(naming.config_dir_of(side)):
                     disk.prune(side)
-            if layout.config_dir_of(self.session.path):
+            if naming.config_dir_of(self.session.path):
                 with suppress(OSError):
                     os.rmdir(self.source_folder)
 

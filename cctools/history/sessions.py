@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from itertools import pairwise
 
-from cctools.history import archive, layout
+from cctools.history import archive, layout, naming
 from cctools.history.layout import Group
 from cctools.problems import BadInput, Report
 from cctools.readers import probes
@@ -37,12 +37,12 @@ def _first_head(session: Session, path: str, report: Report) -> Head | None:
 
 def _project(path: str, first_cwd: str) -> str:
     """The first working directory, unless the session has since moved to the folder it is in."""
-    folder = os.path.basename(layout.project_folder_of(path))
-    if first_cwd and layout.is_folder_of(first_cwd, folder):
+    folder = os.path.basename(naming.project_folder_of(path))
+    if first_cwd and naming.is_folder_of(first_cwd, folder):
         return first_cwd
     with suppress(OSError):
         relocated, last_cwd = probes.moved_to(path, first_cwd)
-        return relocated or (last_cwd if layout.is_folder_of(last_cwd, folder) else first_cwd)
+        return relocated or (last_cwd if naming.is_folder_of(last_cwd, folder) else first_cwd)
     return first_cwd
 
 
@@ -60,7 +60,7 @@ def describe(session: Session, report: Report, head: Head | None = None) -> bool
     session.start, session.version = head.start, head.field("version")
     latest = _head(path, Report()) if session.earlier else None  # It may have been moved since.
     session.project = _project(path, (latest or head).cwd)
-    session.archived = archive.is_archive(layout.config_dir_of(path))
+    session.archived = archive.is_archive(naming.config_dir_of(path))
     for path in session.files:
         with suppress(OSError):
             session.size += os.stat(path).st_size
@@ -94,11 +94,11 @@ def session_at(path: str, head: Head, report: Report) -> Session | None:
         return None
     folder, name = os.path.split(path.removesuffix(".jsonl"))
     recorded = head.field("sessionId")
-    if layout.is_agent_file(path) and head.first.get("isSidechain"):
+    if naming.is_agent_file(path) and head.first.get("isSidechain"):
         side = path.rpartition(f"{os.sep}subagents{os.sep}")[0]
         session = Session(recorded or name, agents=[path], sides=[side] if side else [])
         return session if describe(session, report) else None
-    if not recorded or layout.config_dir_of(path) or re.fullmatch(r"[\da-f]{8}-[\da-f-]{27}", name):
+    if not recorded or naming.config_dir_of(path) or re.fullmatch(r"[\da-f]{8}-[\da-f-]{27}", name):
         session = Session(name, path)
     elif next(probes.last_activity(path), head.first).get("sessionId") == recorded:
         session = Session(recorded, path)

@@ -11,7 +11,7 @@ import tempfile
 from contextlib import suppress
 from typing import Any
 
-from cctools.history.layout import default_config_dir
+from cctools.history.naming import default_config_dir
 from cctools.problems import BadInput, CctoolsError
 
 SCOPES = ("user", "project", "local")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 
-from cctools.history import archive, disk, layout
+from cctools.history import archive, disk, naming
 from cctools.problems import CctoolsError, Report
 from cctools.readers.session import Session
 from cctools.readers.versions import joined
@@ -107,7 +107,7 @@ def files_of(
 
 def flat_agents(session: Session) -> list[str]:
     """The sub-agents' files that lie beside the session, as version 2.0 kept them."""
-    return [path for path in session.agents if os.path.dirname(path) == layout.project_folder_of(path)]
+    return [path for path in session.agents if os.path.dirname(path) == naming.project_folder_of(path)]
 
 
 def whole_content(session: Session, path: str) -> Content:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterator
 
-from cctools.history import layout
+from cctools.history import layout, naming
 from cctools.history.moving import is_within, rebased
 from cctools.history.sessions import sessions_in
 from cctools.problems import Report
@@ -18,7 +18,7 @@ def _on_disk(project: str, old: str, new: str, names: list[str]) -> Iterator[str
     for directory in (project, rebased(project, old, new)):
         children.update(map(os.path.basename, layout.folders_in(directory, Report())))
     for child in (os.path.join(project, name) for name in sorted(children)):
-        start = layout.folder_name(child)
+        start = naming.folder_name(child)
         if any((name + "-").startswith(start + "-") for name in names):
             yield from _on_disk(child, old, new, names)
 
@@ -35,7 +35,7 @@ def with_memory(config_dir: str, old: str, new: str, projects: Collection[str]) 
     by_name = {os.path.basename(folder): folder for folder in folders}
     nested, found = is_within(new, old), {}
     for project in sorted(known):
-        folder = by_name.get(layout.folder_name(project))
+        folder = by_name.get(naming.folder_name(project))
         if folder and not (nested and is_within(project, new)):
             # /a/app/web and /a/app-web have one folder. Its sessions say whose it is.
             users = {
