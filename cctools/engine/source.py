@@ -49,7 +49,7 @@ class Source:
     ) -> None:
         """`stdin`: take standard input if something is connected to it. With no input at all, `otherwise`
         is "history", "current" (the current project's newest session) or "nothing"."""
-        self.operands = list(operands)
+        self.operands, self.everything = list(operands), everything
         self.selection = selection or Selection()
         self.report = report or Report()
         self.data_dirs, self.archive, self.on_wait = data_dirs, archive, on_wait
