@@ -66,7 +66,7 @@ def _say(message: str) -> None:
 
 def _hook(arguments: list[str]) -> None:
     from cctools.engine.auditing import audit
-    from cctools.history.layout import default_config_dir
+    from cctools.history.naming import default_config_dir
     from cctools.readers.hook_events import HookEvent
 
     if "--url" in arguments[:-1]:

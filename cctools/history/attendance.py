@@ -6,8 +6,8 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
-from cctools.history.layout import folder_name
 from cctools.history.live import client_row, is_running
+from cctools.history.naming import folder_name
 from cctools.history.state import SharedFile, names_in, state_path
 from cctools.readers.rows import parse
 from cctools.records import encode

@@ -6,7 +6,7 @@ import json
 import os
 from contextlib import suppress
 
-from cctools.history.layout import folder_name
+from cctools.history.naming import folder_name
 from cctools.history.state import SharedFile, state_path
 
 TYPE_CHECKING = False
