@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV := .venv
 
-.PHONY: setup test lint demo bench clean
+.PHONY: setup test lint demo bench installs clean
 
 setup: $(VENV)/.ready
 
@@ -25,6 +25,10 @@ demo: setup
 # HISTORY names a config dir to measure on; without it, one is made. BENCH takes flags, such as --wide.
 bench: setup
 	$(VENV)/bin/python -m tests.bench $(HISTORY) $(BENCH)
+
+# INSTALLS=--all tries every installer with a wheel, the sdist and a git URL.
+installs: setup
+	$(VENV)/bin/python -m tests.installs $(INSTALLS)
 
 clean:
 	rm -rf $(VENV) build dist .mypy_cache .ruff_cache .pytest_cache .import_linter_cache

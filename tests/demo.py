@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 import tempfile
 
 from tests.sample import write_sample
@@ -13,6 +12,8 @@ PIPELINES = (
     "cc-cat @0 | cc-render",
     "cc-grep -i 'rate limit' | cc-render",
     "cc-turns -p shop --last 1 -n 1 | cc-render",
+    "cc-tools @0 | cc-render --flow",
+    "cc-review -a | cc-render",
     "cc-stats -a --by day | cc-render",
 )
 
@@ -29,4 +30,4 @@ def main():
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -18,7 +18,7 @@ SCRIPTS = Path(sysconfig.get_path("scripts"))
 PATIENCE = 60  # Seconds before a test gives up. No test asserts how long anything takes.
 
 _SYSTEM_TOOLS = """awk basename bash cat cmp cp cut dirname env git grep head ls make mkdir mv readlink rm
-    sed sh sleep sort tail tee touch tr uniq wc xargs"""
+    date sed sh sleep sort tail tee touch tr uniq wc xargs"""
 
 
 def wait_for(condition, what="the condition"):

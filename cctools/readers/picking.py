@@ -132,7 +132,7 @@ def transcript_lines(
         spans |= set(_call_lines(data, spans) if whole else lines_with(data, _CALL, start))
         if whole and alone:  # Nothing that follows the last hit can change where it stands.
             data = data[: max(spans, default=(0, 0))[1]]
-    elif needs.kinds and needs.kinds & _IN_ASSISTANT_ROWS:
+    elif needs.kinds is None or needs.kinds & _IN_ASSISTANT_ROWS:
         spans.update(lines_with(data, _ASSISTANT, start))
     spans.update(_user_lines(data, start))
     spans |= _lines_with_any(data, _PLACING + _LINKING * linking, start)
