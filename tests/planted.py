@@ -148,6 +148,22 @@ htpasswd -bc .htpasswd jo §
 echo '§' | sudo -S true
 echo § | docker login -u jo --password-stdin
 aws configure set aws_secret_access_key §
+const secret = process.env.JWT_SECRET || "§";
+os.getenv("API_KEY") or "§"
+const apiKey =↵  "§";
+api_key: Optional[str] = "§"
+password: SecretStr = SecretStr("§")
+var jwtSecret = []byte("§")
+password: &db §
+{"api_keys": ["§", "§"]}
+api_keys = [↵  "§",↵  "§",↵]
+get(url, auth=("admin", "§"))
+req.SetBasicAuth("admin", "§")
+/login?next=%2Fa%3Fpassword%3D§%26b
+REGISTRY_CREDS=§
+gh secret set DEPLOY --body "§"
+keytool -list -storepass §
+requirepass §
 """.strip()
 SETTINGS = [setting.replace("↵", "\n") for setting in SETTINGS.splitlines()]
 
@@ -163,5 +179,7 @@ LONG_SETTINGS = [
     "Authorization: AWS4-HMAC-SHA256 SignedHeaders=host, Signature=§",
     'Authorization: Digest username="jo", response="§"',
     "client-key-data: §",
+    "AZURE_DEVOPS_EXT_PAT=§",
+    "password:\n  §",
     "it sends Bearer § each time",
 ]

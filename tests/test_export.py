@@ -15,6 +15,7 @@ from tests.sample import write_sample
 from tests.sandbox import wait_for
 
 KEY, TOKEN, PASSWORD = TOKENS[0][1], dict(TOKENS)["Groq key"], noise(14)
+BOLD = "ghp" + "_" + noise(36, seed="bold")
 NAMED = {noise(40, seed=setting): setting for setting in (*SETTINGS, *LONG_SETTINGS)}
 ALL = "\n".join(
     [
@@ -24,7 +25,7 @@ ALL = "\n".join(
     ]
 )
 # Any format would leave these stretches as they are.
-SECRETS = [*(token for _, token in TOKENS), *KEY_LINES[:-1], *NAMED, PASSWORD]
+SECRETS = [*(token for _, token in TOKENS), *KEY_LINES[:-1], *NAMED, PASSWORD, BOLD]
 TRACES = {max(re.findall(r"[A-Za-z0-9]+", secret), key=len)[:12] for secret in SECRETS}
 CONTROLS = "a\x1b]0;title\x07b\x1b[2Jc\x9b31md\x07e\x08f\rg\u202eh\x7fi"
 
@@ -36,6 +37,7 @@ def planted(box):
     session.bash("x" * 180 + " " + ALL, ALL, error=True)
     session.bash("grep key", "y" * 7980 + " " + ALL)
     session.bash("grep --color gsk", TOKEN.replace("_", "_\x1b[m\x1b[K"))
+    session.bash("show", f"label\x1b[1m{BOLD}")
     session.read("/srv/.env", ALL)
     session.write("/srv/new.py", ALL)
     session.edit("/srv/old.py", "a = 1\n", "a = 1\n", ALL + "\n")

@@ -102,12 +102,15 @@ def test_passwords_that_people_choose(secret):
         ("DB_PASSWORD=§", "a(b;c,d)e#f$1"),
         ("DB_PASSWORD=§", "$uper$ecret9"),
         ("DB_PASSWORD=§", "(x9!kq2Lm"),
+        ("DB_PASSWORD=§", "(gkdqtHHBykptBTAvAFRswQ"),
         ("DB_PASSWORD=§", "Summer.Rain"),
         ("password: §", "Swordfish"),
         ("kubectl create secret generic db --from-literal=password=§ -n shop", "swordfish"),
         ("PASSPHRASE=§", "correct horse battery staple"),
         ('"password": "§"', "the quick brown fox"),
         ("API_KEY=§", "SECRET_VALUE_ONE"),
+        ('MNEMONIC="§"', "cabin orbit velvet ladder onion spray tuna hollow mimic rug quiz drift"),
+        ("Use §.", TOKEN.replace("_", "\\_")),
         ("password: §", "wtD_Uw(xK7Z"),
         ("password: §", "Summer.Rain24"),
         ("POSTGRES_PASSWORD: §", "postgres"),
@@ -188,6 +191,11 @@ curl -u "$USER:$PASS" https://example.org | sort -u a:bcd
 class="task-management-dashboard-header sk-fading-circle-container-large"
 if line == "-----BEGIN PRIVATE KEY-----" or line == "-----END PRIVATE KEY-----":
 The password is stored in the keychain.
+const token = options.token || "missing";
+fn login(password: &mut String, api_keys: &[String]) {
+{"required_secrets": ["API_KEY", "DB_PASSWORD"], "keys": ["user_id1", "created_at"]}
+mnemonic = "vmovdqu8"
+ZONE_ID_PAT = "(?:%25|%)(?:[a-z0-9])+"
 """.strip().splitlines()
 
 
@@ -314,6 +322,16 @@ def test_a_folder_name_gets_the_placeholder_of_its_home():
     record = {"kind": "title", "project": "/home/jo.doe/src", "path": "/data/-home-jo-doe-src/a.jsonl"}
     shown = Masker(anonymize=True).record(record)
     assert shown["path"] == f"/data/{shown['project'].replace('/', '-')}/a.jsonl"
+
+
+@pytest.mark.parametrize("parent", ["/srv", "/srv" * 45])
+def test_a_secret_in_a_project_is_masked_in_the_name_of_its_folder(parent):
+    masker = Masker([r"acme\.corp"])
+    for number, secret in enumerate([*(token for _, token in TOKENS), "acme.corp"] * 2):
+        folder = re.sub("[^A-Za-z0-9]", "-", f"{parent}/{secret}")[:200]
+        record = {"kind": "title", "session": str(number), "path": f"/data/{folder}/a.jsonl"}
+        shown = masker.record(record | {"project": f"{parent}/{secret}"})
+        assert PLACEHOLDER.sub("§", shown["path"]) == f"/data/{parent.replace('/', '-')}-§/a.jsonl"
 
 
 def scrambled(count):

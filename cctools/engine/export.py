@@ -34,9 +34,16 @@ class Export:
             pause = [run.pop()] if run[-1]["kind"] == IDLE else []
             self.count += len(run)
             if self.form.name != "json":
-                run = list(map(cleaned, run))
+                run = list(map(self._cleaned, run))
             yield from _masked(run, self.masker) if self.masker else run
             yield from pause
+
+    def _cleaned(self, record: Record) -> Record:
+        """A control sequence may be all that parts a token from the word before it, so masking goes first."""
+        clean = cleaned(record)
+        if self.masker and clean is not record and (masked := self.masker.record(record)) is not record:
+            return cleaned(masked)
+        return clean
 
     def drawn(self, prepared: Iterable[Record]) -> Iterator[str]:
         is_cut = self.form.is_data and not self.style.full

@@ -7,21 +7,36 @@ import re
 from cctools.masking import names
 from cctools.masking.literals import IN_LINE, SCHEME, Place, value_at
 from cctools.masking.syntax import ALPHANUMERIC, MARGIN, NEWLINE, PATH_MARGIN, Rule, Span, compiled, run_start
-from cctools.masking.values import IF_UNUSUAL, SECRET, UUID, is_random, is_secret
+from cctools.masking.values import IF_RANDOM, IF_UNUSUAL, SECRET, UUID, is_random, is_secret
 
 _EVERYDAY_WORDS = ("key", "keys", "token", "auth", "pass", "secret", "secrets", "credential", "credentials")
+_LINKING_WORDS = ("is", "or", "str", "string", "value", "default")
 _QUOTE = r"""\\{0,7}["'`]"""
 _NAME_END = names.WORD + r"[\w-]{0,48}+"
 _LINK = (
     # `name: DB_PASSWORD`, and then `value: ...`.
     rf"(?P<pair>(?:{_QUOTE})?,?{NEWLINE}?{MARGIN}(?:{_QUOTE})?(?:[vV]alue|default)(?:{_QUOTE})? ?[:=] ?)"
-    r"|(?P<typed>\??(?:: ?&?| )[Ss]tr(?:ing)? = )"
+    r"|(?P<typed>\??(?:: ?(?:&|Optional\[|Final\[|Secret)?| )[Ss]tr(?:ing)?(?:[\]?]| \| None)? = )"
+    rf"|(?P<fallback>(?:{_QUOTE}[\])])? (?:\|\||\?\?|or) )(?={_QUOTE})"
+    rf"|(?P<login>(?: ?= ?)?\({_QUOTE}[\w.@-]{{1,64}}+{_QUOTE}, ?)(?={_QUOTE})|(?P<encoded>%3[Dd])"
     rf"|(?:{_QUOTE}\]?|\*\*| \[None\])?[ \t]{{0,40}}+(?P<sign>:-|[:?!=]?==?>?|:(?!:)(?:\*\*)?)[ \t]{{0,40}}+"
     rf"|(?P<argument>{_QUOTE}, ?)(?={_QUOTE})|(?P<tag>>)|(?P<space>(?: is:?)?[ \t]{{1,8}})"
 )
 _SETTER = rf"(?i:env|environ\.get|set|header|define|put|add)\w*\({_QUOTE}\Z"
 _ANY_SCHEME = r"""(?:\\{0,7}["'])?[A-Za-z-]{1,24} (?=([\w+/=.:~-]{16,200}))"""
-_BLOCK_START = rf"[|>][+-]?{NEWLINE}{PATH_MARGIN}(?:[ \d]{{0,9}}(?:[\t→]|\\{{1,4}}t))?[+-]? {{1,80}}+"
+_INDENTED = rf"{NEWLINE}{PATH_MARGIN}(?:[ \d]{{0,9}}(?:[\t→]|\\{{1,4}}t))?[+-]? {{1,80}}+"
+_BLOCK_START = rf"[|>][+-]?{_INDENTED}"
+# A value alone on the next line, where a formatter puts a long one. A key would go on with its sign.
+_BELOW = (
+    rf"""{_INDENTED}(?:- )?(?={_QUOTE}[^\s"'`]{{8,4000}}+["'`](?! ?:)"""
+    r"""|[\w+/-]{20,4000}+={0,2}(?![^\r\n\\"]))"""
+)
+# What may stand between the sign and the value: YAML's anchors and tags, or a conversion.
+_WRAPPER = (
+    r"(?:&(?!mut )|!!)\w{1,32} +(?=[^\s=])"
+    rf"|(?:SecretStr|\[\]byte|String::from|Buffer\.from|Some)\((?={_QUOTE})"
+)
+_NEXT_ITEM = rf"(?:\[|{_QUOTE},)(?:{_INDENTED}| )?(?={_QUOTE})"
 _BLOCK_REST = rf"(?:{NEWLINE}{MARGIN}[\w+/=]{{16,}}(?![^\r\n\\]))*+"
 
 
@@ -41,6 +56,8 @@ def _named(text: str, at: int, spans: list[Span]) -> int:
         return at  # A test's outcome, or an ARN.
     if name[0] == "-" != name[1] and text[start - 1 : start] in ("\n", ""):  # A diff's sign.
         start, name = start + 1, name[1:]
+    if link["sign"] and text.startswith("[", link.end()) and (past := _items(text, link.end(), name, spans)):
+        return past
     place = _value_after(link, start, name, certainty)
     if not place or _is_label(name, text[place[0] : place[1]]):
         return at
@@ -48,11 +65,22 @@ def _named(text: str, at: int, spans: list[Span]) -> int:
     return place[1]
 
 
+def _items(text: str, at: int, name: str, spans: list[Span]) -> int:
+    """A list of strings. Returns where its last secret ends, if it has any."""
+    past, certainty = 0, min(names.certainty_of(name), IF_UNUSUAL)
+    while item := compiled(_NEXT_ITEM).match(text, past or at):
+        if not (place := value_at(text, item.end(), certainty)):
+            break
+        spans.append((*place, kind_under(name)))
+        past = place[1]
+    return past
+
+
 def _sentence_goes_on(text: str, at: int) -> bool:
     """As in "fix the token refresh". Seeing this early spares a hook all the patterns that follow."""
     word = text[at + 1 : at + 14].partition(" ")[0].rstrip("\"'.,")
     is_plain = len(word) < 12 and word.isalpha() and word.islower()
-    return text.startswith(" ", at) and is_plain and word not in ("is", "str", "string", "value", "default")
+    return text.startswith(" ", at) and is_plain and word not in _LINKING_WORDS
 
 
 def _value_after(link: re.Match[str], start: int, name: str, certainty: int) -> Place | None:
@@ -69,6 +97,15 @@ def _value_after(link: re.Match[str], start: int, name: str, certainty: int) -> 
     if form == "argument":
         is_flag = name.startswith("--") and not text.startswith("-", at + 1)
         return value_at(text, at, certainty) if is_flag or compiled(_SETTER).search(before) else None
+    if form == "login":
+        return value_at(text, at, SECRET) if name.lower().endswith("auth") else None
+    if form in ("fallback", "encoded"):
+        return value_at(text, at, min(certainty, IF_UNUSUAL), rf"(?:(?!%26){IN_LINE})")
+    if below := compiled(_BELOW).match(text, at):
+        is_quoted = text[below.end()] in "\\\"'`"
+        return value_at(text, below.end(), min(certainty, IF_UNUSUAL if is_quoted else IF_RANDOM))
+    if wrapper := compiled(_WRAPPER).match(text, at):
+        at = wrapper.end()
     scheme = compiled(_ANY_SCHEME).match(text, at) if name.lower().endswith("authorization") else None
     at = scheme.end() if scheme and is_random(scheme[1]) else at
     quote = compiled(rf"[brf@$]{{0,2}}{_QUOTE}").match(text, at)

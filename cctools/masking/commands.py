@@ -20,6 +20,7 @@ _FLAGS = {
     "redis-cli": r"\s-a +",
     "sqlcmd": r"\s-P ?",
     "zip ": r"\s-P +",
+    "gh secret ": r"\s(?:-b|--body)[ =]+",
     "ldap": r"\s-w +",
     "openssl ": r"\spass:|\s-k +",
     "htpasswd": r"\s-[a-zA-Z]{0,4}b[a-zA-Z]{0,4} +\S{1,200} +\S{1,200} +",

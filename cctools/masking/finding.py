@@ -10,8 +10,7 @@ from cctools.masking import assignments, commands, private_keys, tokens, web
 from cctools.masking.syntax import (
     PLACEHOLDER,
     PLACEHOLDER_START,
-    TERMINAL_CLUES,
-    TERMINAL_CODE,
+    UNSEEN,
     Rule,
     Span,
     compiled,
@@ -66,7 +65,7 @@ def apply(rules: Clued, text: str) -> list[Span]:
 
 def find_with(text: str, finder: Callable[[str], list[Span]], given: Sequence[Span] = ()) -> list[Span]:
     """What `finder` sees in the text as a terminal would show it, less the placeholders already there."""
-    spans = _through_codes(text, finder) if "[" in text and _has_codes(text) else finder(text)
+    spans = _through_codes(text, finder) if has_codes(text) else finder(text)
     if spans or given:
         spans = _merged([*spans, *given])
         if PLACEHOLDER_START in text:
@@ -74,15 +73,15 @@ def find_with(text: str, finder: Callable[[str], list[Span]], given: Sequence[Sp
     return spans
 
 
-def _has_codes(text: str) -> bool:
-    return "\x1b" in text or ("\\" in text and any(clue in text for clue in TERMINAL_CLUES))
+def has_codes(text: str) -> bool:
+    return "\x1b" in text or ("\\" in text and bool(compiled(r"\\(?:_|(?:u001b|x1b|033|e)\[)").search(text)))
 
 
 def _through_codes(text: str, finder: Callable[[str], list[Span]]) -> list[Span]:
     """A colour may change in the middle of a token, or be all that parts it from the word before."""
     from bisect import bisect_right
 
-    pieces = compiled(f"({TERMINAL_CODE})").split(text)
+    pieces = compiled(f"({UNSEEN})").split(text)
     ends = list(accumulate(map(len, pieces[::2])))
     skipped = [0, *accumulate(map(len, pieces[1::2]))]
     spans = [

@@ -12,7 +12,7 @@ import orjson
 from cctools.masking import private_keys
 from cctools.masking.fields import rebuilt
 from cctools.masking.finding import RULES, Clued, apply, clued, find_with
-from cctools.masking.syntax import TERMINAL_CODE, Span, compiled
+from cctools.masking.syntax import UNSEEN, Span, compiled
 from cctools.masking.values import is_unusual
 from cctools.problems import UsageError
 
@@ -28,6 +28,7 @@ _OWN_PATTERN, _REPEAT = "pattern match", "repeated secret"
 _NOT_REMEMBERED = (_OWN_PATTERN, private_keys.KIND, "home directory", "e-mail address")
 _MOST_REMEMBERED = 100  # In each session. Every text is searched for each of them.
 _MOST_PASSES = 4
+_LONGEST_FOLDER_NAME = 200
 _PLACEHOLDER_LENGTH = 19
 
 
@@ -44,7 +45,7 @@ def _compile(pattern: str) -> re.Pattern[str]:
 def _essence(secret: str, kind: str) -> str:
     """What is the same in every form of a secret: coloured, escaped, in a URL or in a folder's name."""
     if "[" in secret:
-        secret = compiled(TERMINAL_CODE).sub("", secret)
+        secret = compiled(UNSEEN).sub("", secret)
     if kind == private_keys.KIND:
         return private_keys.essence(secret)
     if "%" in secret:
@@ -90,6 +91,7 @@ class Masker:
         self._known: dict[str, bytes] = {}  # The current session's secrets, each with its form in JSON.
         self._learned = False
         self._projects: dict[str, tuple[str, Passes]] = {}  # Every record has one.
+        self._originals: dict[str, str] = {}  # Of the secrets in the names of projects' folders.
 
     def text(self, text: str) -> str:
         text, passes = self._masked(text, self._rules, [])
@@ -138,7 +140,7 @@ class Masker:
         clues = [clue.decode() for clue, _ in rules]
 
         def is_suspect(text: str) -> bool:
-            if self._patterns or "[" in text or "\x1b" in text:
+            if self._patterns or "\\" in text or "\x1b" in text:
                 return True
             return any(map(text.lower().__contains__, clues)) or any(map(text.__contains__, self._known))
 
@@ -150,6 +152,8 @@ class Masker:
             else:
                 masked, passes = masked_before
             if passes:
+                if path in ("project", "from_project", "cwd"):
+                    self._remember_folder(text, passes[0])
                 edits.append((path, passes))
             return masked
 
@@ -201,19 +205,27 @@ class Masker:
     def _placeholder(self, secret: str, kind: str) -> str:
         from stringzilla import hmac_sha256
 
-        essence = _essence(secret, kind)
-        if kind not in _NOT_REMEMBERED:
+        essence = _essence(self._originals.get(secret, secret), kind)
+        if kind not in _NOT_REMEMBERED and secret not in self._originals:
             self._remember(secret)
             self._remember(essence)
         return f"[REDACTED:{hmac_sha256(self._key, essence.encode(errors='replace')).hex()[:8]}]"
 
+    def _remember_folder(self, project: str, spans: list[Span]) -> None:
+        """The client names a folder after the project, with dashes for punctuation, and cuts a long name."""
+        folder = compiled(r"[^A-Za-z0-9]").sub("-", project)
+        for start, end, kind in spans:
+            for form in (folder[start:end], folder[start : min(end, _LONGEST_FOLDER_NAME)]):
+                if kind != "home directory" and form != project[start:end] and len(form.strip("-")) >= 4:
+                    self._originals[form] = project[start:end]
+                    self._learn(form)
+
     def _remember(self, secret: str) -> None:
-        if (
-            secret not in self._known
-            and 8 <= len(secret) <= 512
-            and is_unusual(secret)
-            and secret.isprintable()
-        ):
+        if 8 <= len(secret) <= 512 and is_unusual(secret) and secret.isprintable():
+            self._learn(secret)
+
+    def _learn(self, secret: str) -> None:
+        if secret not in self._known:
             if len(self._known) == _MOST_REMEMBERED:
                 del self._known[next(iter(self._known))]
             self._known[secret] = orjson.dumps(secret)[1:-1]

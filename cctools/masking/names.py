@@ -7,11 +7,11 @@ from functools import lru_cache
 from cctools.masking.syntax import compiled
 from cctools.masking.values import IF_RANDOM, IF_UNUSUAL, NOT_SECRET, SECRET
 
-CLUES = ("pass", "pwd", "_pw", "secret", "token", "key", "credential", "auth")
+CLUES = ("pass", "pwd", "_pw", "secret", "token", "key", "cred", "auth", "_pat", "mnemonic")
 # At a clue: the word, unless it is only the start of another, such as `passed` or `author`.
 WORD = (
-    r"(?i:pass(?:words?|wd|phrase|code)?|pwd|_pw|secrets?|token|keys?|credentials?|auth(?:orization)?)"
-    r"(?![a-z])"
+    r"(?i:pass(?:words?|wd|phrase|code)?|pwd|_pw|secrets?|token|keys?|cred(?:s|entials?)"
+    r"|auth(?:orization)?|_pat|mnemonic)(?![a-z])"
 )
 
 _PASSWORDS = ("password", "passwd", "passphrase", "passcode", "secret")
@@ -40,15 +40,17 @@ def _of_word(word: str, before: str, shouted: bool) -> int:
         return SECRET
     if word in ("pass", "pwd", "pw"):
         return SECRET if (before and shouted) or _among(before, "db user admin smtp") else IF_UNUSUAL
-    if word in ("dbpass", "sshpass", "pgpass"):
+    if _among(word, "dbpass sshpass pgpass storepass keypass requirepass masterauth"):
         return SECRET
+    if word in ("pat", "mnemonic"):  # Otherwise a pattern, or an instruction's name.
+        return NOT_SECRET if not shouted else IF_RANDOM if word == "pat" else SECRET
     if word.endswith("token"):
         return SECRET if shouted or _among(word[:-5] or before, _SECRET_TOKENS) else IF_UNUSUAL
     if word.endswith(("key", "keys")):
         if _among(word.rpartition("key")[0] or before, _SECRET_KEYS):
             return SECRET if word.endswith("key") else IF_UNUSUAL
         return NOT_SECRET if word != "key" else IF_UNUSUAL if shouted and before else IF_RANDOM
-    return IF_UNUSUAL if word in ("auth", "credential", "credentials", "secrets") else NOT_SECRET
+    return IF_UNUSUAL if _among(word, "auth credential credentials creds secrets") else NOT_SECRET
 
 
 @lru_cache(maxsize=4096)

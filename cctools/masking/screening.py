@@ -18,7 +18,7 @@ from cctools.masking.syntax import Rule
 
 _LOWER_CASE = bytes(range(256)).lower()
 # A colour code may stand in the middle of a clue.
-_CODES = (b"\\u001b", b"\\x1b[", b"\\033[", b"\\e[")
+_CODES = (b"\\u001b", b"\\x1b[", b"\\033[", b"\\e[", b"\\_")
 _IS_WORD = re.compile(names.WORD.encode()).match
 _WORD_CLUES = frozenset(clue.encode() for clue in names.CLUES)
 

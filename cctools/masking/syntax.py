@@ -23,8 +23,8 @@ PATH_MARGIN = r"(?:[\w./-]{1,120}?(?:[:-]\d{1,9}[:-]|\.\w{1,12}:))?"
 MARGIN = PATH_MARGIN + r"(?:[ \t\d:→|>+#-]|\\{1,4}t){0,80}+"
 _ESCAPE_AT_END = r"(?:\\[nrt]|\\u[0-9a-fA-F]{4}|%[0-9A-F]{2})\Z"
 _ESCAPED = r"\\{1,4}(?:u001[bB]|x1[bB]|033|e)"
-TERMINAL_CODE = rf"(?:\x1b|{_ESCAPED})\[[0-9;:?]{{0,40}}[A-Za-z]|\x1b\(B"
-TERMINAL_CLUES = ("\x1b", "\\u001b[", "\\x1b[", "\\033[", "\\e[")
+# What a reader does not see: a terminal's codes, and the backslash of Markdown's `\_`.
+UNSEEN = rf"(?:\x1b|{_ESCAPED})\[[0-9;:?]{{0,40}}[A-Za-z]|\x1b\(B|\\{{1,4}}(?=_)"
 
 
 @cache

@@ -97,7 +97,8 @@ def _is_code(value: str, spaced: bool) -> bool:
         return False
     if not (code := compiled(_CODE).match(value, 0, LOOKED_AT)):
         is_operand = (value[0] == "-" and not is_unusual(value)) or (value[0] == "/" and not is_random(value))
-        return value[0] in "([{<|>=" or (spaced and is_operand)
+        is_lone_bracket = not spaced and value[1:].isalnum() and is_random(value)
+        return (value[0] in "([{<|>=" and not is_lone_bracket) or (spaced and is_operand)
     if is_random(code[0]):
         return False
     if code["applied"]:
@@ -121,7 +122,7 @@ def after_space(text: str, start: int, name: str, at: int, certainty: int) -> Pl
     if cell := compiled(r"\| {1,40}+(?=[^\s|]{1,200}+ {1,40}+\|)").match(text, at):  # In a table.
         return value_at(text, cell.end(), IF_UNUSUAL) if before.endswith("| ") else None
     quoted = text.startswith(("'", '"', '\\"'), at)
-    sure = declared or (name == "PASSWORD" and quoted)
+    sure = declared or (name == "PASSWORD" and quoted) or name in ("requirepass", "masterauth")
     sure = sure or (name == "password" and bool(compiled(r"\blogin \S+\s+\Z").search(before)))
     said = name.lower().endswith(("password", "passphrase")) or text.endswith(("is ", "is: "), 0, at)
     place = value_at(text, at, certainty if sure else IF_UNUSUAL if said else IF_RANDOM)

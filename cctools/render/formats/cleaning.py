@@ -13,6 +13,7 @@ _MOST_MATCHES = 1000
 
 
 def cleaned(record: Record) -> Record:
+    """The record itself if it has none, else a copy."""
     copy: Record = {}
     changed = False
     stack: list[tuple[Any, Any]] = [(record, copy)]  # Input can nest deeper than Python can recurse.
@@ -25,8 +26,10 @@ def cleaned(record: Record) -> Record:
                     changed = changed or value != before
             elif type(value) is dict or type(value) is list:
                 stack.append((value, value := {} if type(value) is dict else [None] * len(value)))
-            new[without_controls(key) if type(key) is str and not key.isprintable() else key] = value
-    return _with_matches_of(record, copy) if changed and "matches" in record else copy
+            if type(key) is str and not key.isprintable():
+                key, changed = without_controls(key), True
+            new[key] = value
+    return record if not changed else _with_matches_of(record, copy) if "matches" in record else copy
 
 
 def _with_matches_of(original: Record, changed: Record) -> Record:
