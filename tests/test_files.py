@@ -71,6 +71,18 @@ def test_audit_lines_tell_counts_and_no_lines(box):
     assert (file["reads"], file["edits"], "added" in file) == (1, 1, False)
 
 
+def test_a_file_is_archived_if_all_its_sessions_are(box):
+    old, new = box.session(), box.session()
+    for session, name in ((old, "both"), (old, "old"), (new, "both")):
+        session.write(f"/srv/shop/{name}", "x\n")
+    box.run("cc-backup")
+    old.path.unlink()
+    assert [file.get("archived") for file in box.records("cc-files -a | cc-files --sort path")] == [
+        None,
+        True,
+    ]
+
+
 def test_largest(box):
     contents = {"long": "x\n" * 30 + "end", "wide": "x" * 200, "binary": "\0" * 300, "ignored": "x" * 400}
     for name, content in (contents | {"dist/built": "x" * 500}).items():

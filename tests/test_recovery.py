@@ -86,16 +86,17 @@ def test_a_write_settles_the_line_ends(box, path):
     session.write(str(path), "a\r\nb\n")
     assert recovered(box) == b"a\r\nb\n"
     edit(session, path, "a\nb\n", "b", "c")
-    assert "mixes CRLF and LF" in gap(box)
+    assert "may mix CRLF and LF" in gap(box)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_otherwise_a_real_copy_does(box, path, encoding):
     session = box.session(box.work)
     session.read(str(path), "a\nb\n")
-    edit(session, path, "a\nb\n", "b", "c", original=False)
+    bom = "\ufeff" * (encoding != "utf-8")
+    edit(session, path, bom + "a\nb\n", "b", "c", original=False)
     unsure = box.run("cc-files -a --recover file.txt")
-    assert (unsure.bytes, "does not record line ends" in unsure.err) == (b"a\nc\n", True)
+    assert (unsure.bytes, "does not record line ends" in unsure.err) == (f"{bom}a\nc\n".encode(), True)
     path.write_bytes("a\r\nc\r\n".encode(encoding))
     assert recovered(box, "--at '2026-03-02 09:00:01'") == "a\r\nb\r\n".encode(encoding)
     path.unlink()
@@ -108,9 +109,70 @@ def test_otherwise_a_real_copy_does(box, path, encoding):
     assert recovered(box) == "a\r\nc\r\n".encode(encoding)
 
 
+def rebuilt(path):
+    """The bytes, and whether they came without a warning."""
+    source = Source()
+    return recover(source, str(path)), not source.report.messages
+
+
+def test_an_edit_puts_new_text_in_as_it_is_unless_the_file_has_crlf(box, path):
+    session = box.session()
+    edit(session, path, "", "", "a\r\nb", "a\nb")
+    assert rebuilt(path) == (b"a\r\nb", True)
+    edit(session, path, "a\nb", "b", "b\r\nc", "a\nb\nc")
+    assert rebuilt(path) == (b"a\r\nb\r\nc", True)
+    edit(session, path, "a\nb\nc", "a\nb\n", "d")
+    edit(session, path, "dc", "d", "d\n")
+    assert rebuilt(path) == (b"d\nc", True)
+    edit(session, path, "d\nc", "c", "e\r\nf", "d\ne\nf")
+    assert "may mix CRLF and LF" in gap(box)
+
+
+def test_a_form_that_changed_without_a_trace_comes_from_the_disk(box, path):
+    session = box.session()
+    session.write(str(path), "a\nb\n")
+    edit(session, path, "a\nb\n", "b", "c")
+    path.write_bytes(b"a\r\nc\r\n")
+    assert rebuilt(path) == (b"a\r\nc\r\n", True)
+    session.read(str(path), "a\rb")
+    path.write_bytes(b"a\rb\r")
+    assert rebuilt(path) == (b"a\rb\r", True)
+    path.unlink()
+    assert rebuilt(path) == (b"a\rb", False)
+
+
+def test_a_bom_is_kept_but_does_not_tell_the_encoding(box, path):
+    session = box.session()
+    session.read(str(path), "\ta\n")
+    edit(session, path, "\ufeff\ta\n", "a", "b", original=False)
+    assert rebuilt(path) == ("\ufeff\tb\n".encode(), False)
+    session.result(
+        session.call("Write", file_path=str(path), content="c\n"), outcome={"content": "\ufeffc\n"}
+    )
+    assert rebuilt(path) == ("\ufeffc\n".encode(), False)
+    path.write_bytes("other\n".encode("utf-16"))
+    assert rebuilt(path) == ("c\n".encode("utf-16"), False)
+
+
+def test_a_read_that_the_token_cap_cut_is_not_whole(box, path):
+    session = box.session()
+    file = {"content": "a\ncu", "startLine": 1, "totalLines": 2, "truncatedByTokenCap": True}
+    session.result(session.call("Read", file_path=str(path)), outcome={"type": "text", "file": file})
+    assert "never read whole" in gap(box)
+
+
 def notice(session, path, snippet):
     attachment = {"type": "edited_text_file", "filename": str(path), "snippet": snippet}
     session.row("attachment", attachment=attachment)
+
+
+def modifying(session, names):
+    hint = f"[This command modified 5 files you've previously read: {names}. Call Read before editing.]"
+    session.result(session.call("Bash", command="make format"), outcome={"staleReadFileStateHint": hint})
+
+
+def refused(session, tool, path, why, **input):
+    session.result(session.call(tool, file_path=str(path), **input), f"<tool_use_error>{why}", error=True)
 
 
 GAPS = {
@@ -119,6 +181,9 @@ GAPS = {
     "part of another": lambda s, path: read_part(s, path, "a", 1, 9),
     "is pending": lambda s, path: s.call("Write", file_path=str(path), content="maybe"),
     "client's notice": lambda s, path: notice(s, path, "1\ta"),
+    "the Bash at": lambda s, path: modifying(s, "x, ./file.txt and 3 more"),
+    "the Write at": lambda s, path: refused(s, "Write", path, "File has been modified since read, either"),
+    "the Edit at": lambda s, path: refused(s, "Edit", path, "String to replace not found", old_string="a"),
     "more than once": lambda s, path: s.result(
         s.call("Edit", file_path=str(path), old_string="\n", new_string="x")
     ),
@@ -130,7 +195,7 @@ GAPS = {
 
 @pytest.mark.parametrize("cause", GAPS)
 def test_a_gap_is_named_and_lasts_until_the_file_is_whole_again(box, path, cause):
-    session = box.session()
+    session = box.session(box.work)
     session.write(str(path), "a\nb\n")
     GAPS[cause](session, path)
     message = gap(box)
@@ -141,7 +206,7 @@ def test_a_gap_is_named_and_lasts_until_the_file_is_whole_again(box, path, cause
 
 
 def test_what_is_no_gap(box, path):
-    session = box.session()
+    session = box.session(box.work)
     session.write(str(path), "a\nb\n")
     session.deny(session.call("Write", file_path=str(path), content="refused"))
     read_part(session, path, "b", 2, 3)
@@ -149,7 +214,14 @@ def test_what_is_no_gap(box, path):
     edit(agent, path, "a\nb\n", "b", "c")
     session.join(agent)
     notice(session, path, "1\ta\n2\tc")
+    modifying(session, "file.txt")
+    refused(session, "Edit", path, "File has been modified since read")
+    refused(session, "Edit", path, "String to replace not found", old_string="b")
+    read_part(session, path, "c", 2, 3)
+    modifying(session, "other/file.txt")
     assert recovered(box) == b"a\nc\n"
+    modifying(session, "file.txt")
+    assert "the Bash at" in gap(box)
 
 
 @pytest.mark.parametrize("content", ["a\nb", "caf\ufffd\n\n", "x" * 2000 + "\n\n"])

@@ -21,6 +21,9 @@ _CONTENTS = {
     "newString": "replacement",
 }
 
+# After a shell command, the client names up to five files, from the folder that the command ended in.
+_MODIFIED = r"previously read: (.+?)(?: and \d+ more)?\. Call Read"
+
 _DENIALS = (
     r"The user doesn't want to (proceed|take this action)|User (rejected|chose to stay in plan mode)"
     r"|Claude requested permissions to |Permission (to use [\s\S]* has been|for this \w+( use)? was) denied"
@@ -105,6 +108,10 @@ def _read_fields(file: Row) -> Record:
     content, first, total = file.get("content"), file.get("startLine"), file.get("totalLines")
     if type(content) is not str or type(first) is not int or type(total) is not int:
         return {}
+    if file.get("truncatedByTokenCap"):  # Its last line may be cut, even if it is the file's last.
+        content = content.rpartition("\n")[0]
+        if not content:
+            return {}
     return {"excerpt": content, "first_line": max(first, 1), "total_lines": total}
 
 
@@ -113,5 +120,6 @@ def content_fields(tool: str, outcome: Row) -> Record:
     if tool == "Read":
         return _read_fields(outcome["file"]) if type(outcome.get("file")) is dict else {}
     if tool not in EDIT_TOOLS:
-        return {}
+        hint = re.search(_MODIFIED, str(outcome.get("staleReadFileStateHint")))
+        return {"modified": hint[1].split(", ")} if hint else {}
     return {ours: text for theirs, ours in _CONTENTS.items() if type(text := outcome.get(theirs)) is str}

@@ -6,12 +6,14 @@ import os
 from collections.abc import Iterable, Iterator
 
 from cctools.problems import UsageError
+from cctools.readers.tool_blocks import EDIT_TOOLS
 from cctools.records import Record
-from cctools.stages.files import EDIT_TOOLS, path_of
+from cctools.stages.files import path_of, resolved
 from cctools.stages.spans import ended
 from cctools.stages.tools import joined
 
 _MOST_NAMED = 5
+_NOTICES = ("file_changed", "file_attached")
 
 
 class Target:
@@ -39,16 +41,24 @@ class Target:
         return records
 
 
-def concerning(records: Iterable[Record], target: Target) -> Iterator[Record]:
+def _with_notices(records: Iterable[Record]) -> Iterator[Record]:
+    """A note for each file that a shell command is known to have modified."""
+    for record in records:
+        yield record
+        for name in record.get("modified", ()) if record["kind"] == "result" else ():
+            yield record | {"kind": "note", "topic": "file_changed", "text": resolved(name, record), "ms": 0}
+
+
+def concerning(records: Iterable[Record], target: Target, contents: bool = False) -> Iterator[Record]:
     """Calls that may be about the file, each with its `path` and `prompt`, and notices that it changed."""
     prompts: dict[tuple[object, object], str] = {}
-    for record in joined(records):
+    for record in joined(_with_notices(records) if contents else records):
         kind, turn = record["kind"], (record.get("session"), record.get("turn"))
         if kind == "prompt":
             prompts[turn] = record.get("text", "")
         elif kind == "tool" and (path := path_of(record)) and target.may_be(path):
             yield record | {"path": path} | ({"prompt": prompts[turn]} if prompts.get(turn) else {})
-        elif kind == "note" and record.get("topic") == "file_changed" and target.may_be(record["text"]):
+        elif kind == "note" and record.get("topic") in _NOTICES and target.may_be(record["text"]):
             yield record | {"path": record["text"]}
 
 

@@ -6,11 +6,11 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 
 from cctools.problems import UsageError
+from cctools.readers.tool_blocks import EDIT_TOOLS
 from cctools.records import Record, without_empty
 from cctools.stages.spans import SPAN
 from cctools.stages.tools import joined
 
-EDIT_TOOLS = frozenset(("Edit", "MultiEdit", "Write", "NotebookEdit"))
 FILE_TOOLS = EDIT_TOOLS | {"Read", "NotebookRead"}
 LARGE_EDIT_LINES = 500
 
@@ -36,16 +36,20 @@ _ORDERS: dict[str, Callable[[Record], tuple[object, ...]]] = {
 ORDERS = tuple(_ORDERS)
 
 
-def path_of(tool: Record) -> str:
-    """The file that a call was about; empty if it was about none."""
-    if tool.get("tool") not in FILE_TOOLS or not (path := str(tool.get("detail", ""))):
-        return ""
-    if path[0] != "/":
-        folder = tool.get("cwd") or tool.get("project", "")
-        if not folder.startswith("/") or path[0] == "~":  # From Windows, or from nowhere known.
+def resolved(path: str, record: Record) -> str:
+    """`path` as seen from where `record` stands."""
+    if not path.startswith("/"):
+        folder = record.get("cwd") or record.get("project", "")
+        if not folder.startswith("/") or path.startswith("~"):  # From Windows, or from nowhere known.
             return path
         path = f"{folder}/{path}"
     return os.path.normpath(path) if "/." in path or "//" in path else path
+
+
+def path_of(tool: Record) -> str:
+    """The file that a call was about; empty if it was about none."""
+    path = str(tool.get("detail", "")) if tool.get("tool") in FILE_TOOLS else ""
+    return path and resolved(path, tool)
 
 
 def _file_of(tool: Record, path: str) -> Record:
@@ -54,6 +58,7 @@ def _file_of(tool: Record, path: str) -> Record:
         "kind": "file",
         "ts": tool.get("ts", ""),
         "project": tool.get("project", ""),
+        "archived": tool.get("archived"),
         "path": path,
         "reads": int(not edit),
         "edits": int(edit),
@@ -77,6 +82,8 @@ def _merge(file: Record, more: Record) -> None:
         file["ts"], file["project"] = more.get("ts", ""), more.get("project", "")
     if more.get("edits") and more.get("edited", "") >= file.get("edited", ""):
         file["edited"], file["last_edit_lines"] = more.get("edited", ""), more.get("last_edit_lines")
+    if not more.get("archived"):
+        file["archived"] = None
     if more.get("large_edit"):
         file["large_edit"] = True
     for session in more.get("session_ids", ()):
@@ -86,6 +93,7 @@ def _merge(file: Record, more: Record) -> None:
 _FIELDS = (
     "ts",
     "project",
+    "archived",
     "path",
     "reads",
     "edits",
@@ -111,7 +119,7 @@ def files(records: Iterable[Record]) -> Iterator[Record]:
                 yield record
             continue
         if (file := found.get(path)) is None:
-            file = found[path] = {"ts": "", "path": path, "session_ids": {}}
+            file = found[path] = {"ts": "", "path": path, "archived": True, "session_ids": {}}
         _merge(file, record)
     for file in found.values():
         sessions = list(file["session_ids"])

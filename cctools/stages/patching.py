@@ -31,9 +31,12 @@ def _shown(text: str) -> str:
 
 def _patched(shown: str, diff: str) -> str | None:
     """None if the diff does not say where its hunks lie."""
-    old, new, used, mark = re.findall(r"[^\n]*\n|[^\n]+", shown), [], 0, ""
+    old, used, mark = re.findall(r"[^\n]*\n|[^\n]+", shown), 0, ""
+    new: list[str] = []
     for line in diff.split("\n"):
         previous, mark, body = mark, line[:1], line[1:].removesuffix("\r")
+        if body.startswith(BOM) and not (new if mark == "+" else used):
+            body = _shown(body[1:])  # To the client, tabs after a BOM were not leading ones.
         if mark == "@":
             if not (hunk := re.fullmatch(_HUNK, line)):
                 return None
@@ -41,12 +44,12 @@ def _patched(shown: str, diff: str) -> str | None:
             new += old[used:start]
             used = start
         elif mark == "+":
-            new.append((body if new else body.removeprefix(BOM)) + "\n")
+            new.append(body + "\n")
         elif mark == "\\":
             if previous == "+":
                 new[-1] = new[-1][:-1]
         else:
-            if used >= len(old) or old[used].removesuffix("\n") != (body if used else body.removeprefix(BOM)):
+            if used >= len(old) or old[used].removesuffix("\n") != body:
                 raise Mismatch(f"found another line {used + 1} than the one on record")
             new += old[used : used + 1] if mark == " " else []
             used += 1
@@ -55,10 +58,7 @@ def _patched(shown: str, diff: str) -> str | None:
 
 def _replaced(text: str, edits: list[Record], with_line_end: bool) -> str:
     for edit in edits:
-        old, new = edit.get("old_string"), edit.get("new_string")
-        if type(old) is not str or type(new) is not str:
-            raise Mismatch("was recorded without its text")
-        old, new = plain(old), plain(new)
+        old, new = plain(edit["old_string"]), plain(edit["new_string"])
         if with_line_end and not new and not old.endswith("\n") and old + "\n" in text:
             old += "\n"
         every = edit.get("replace_all") in (True, "true")
@@ -74,14 +74,23 @@ def _with_quotes_of(patched: str, text: str) -> str:
     return "\n".join(ours[: len(ours) - len(ours.lstrip())] + theirs.lstrip() for ours, theirs in pairs)
 
 
-def edited(text: str, tool: Record) -> str:
-    """`text`, which is plain, after an Edit or a MultiEdit."""
+def replacements(tool: Record) -> list[Record]:
+    """Those of an Edit or a MultiEdit, each with its `old_string` and `new_string`."""
     given = tool.get("input", {})
     edits = given.get("edits") or [given]
     if "replaced" in tool and "replacement" in tool:
         edits = [given | {"old_string": tool["replaced"], "new_string": tool["replacement"]}]
-    if type(edits) is not list or not all(type(edit) is dict for edit in edits):
+    if type(edits) is not list or not all(
+        type(edit) is dict and type(edit.get("old_string")) is type(edit.get("new_string")) is str
+        for edit in edits
+    ):
         raise Mismatch("was recorded without its text")
+    return edits
+
+
+def edited(text: str, tool: Record) -> str:
+    """`text`, which is plain, after an Edit or a MultiEdit."""
+    edits = replacements(tool)
     patched = _patched(_shown(text), tool["diff"]) if "diff" in tool else None
     results = [_replaced(text, edits, with_line_end) for with_line_end in (True, False)]
     if patched is None:

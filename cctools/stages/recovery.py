@@ -6,23 +6,23 @@ import re
 from collections.abc import Iterable
 from copy import copy
 
-from cctools.problems import NotFound
+from cctools.readers.tool_blocks import EDIT_TOOLS
 from cctools.records import Record, local_time
-from cctools.stages.files import EDIT_TOOLS
-from cctools.stages.patching import BOM, Mismatch, edited, plain
+from cctools.stages.patching import BOM, Mismatch, edited, plain, replacements
 from cctools.stages.spans import ended
+from cctools.stages.versions import Gap, Version
 
 _CUT_LINE = 2000  # Older clients cut the lines that they read to this many UTF-16 units.
-
-
-class Gap(NotFound):
-    """The record does not show what the file held."""
 
 
 def _naming(record: Record) -> str:
     what = record.get("tool", "client's notice")
     when = f" at {local_time(ended(record)):%Y-%m-%d %H:%M:%S}" if "ts" in record else ""
     return f"the {what}{when} in session {record.get('session', '')[:8]}"
+
+
+def _actor(record: Record) -> object:
+    return record.get("session"), record.get("agent")
 
 
 def _is_faithful(line: str) -> bool:
@@ -32,96 +32,87 @@ def _is_faithful(line: str) -> bool:
     return "\ufffd" not in line
 
 
-class Version:
-    """A file's text without BOM and CRs, as the client records it, and what is known of those."""
-
-    def __init__(self, text: str, ts: str, earlier: Version | None = None) -> None:
-        self.text, self.ts = text, ts  # `ts`: when it was last seen to be so.
-        self.bom: bool = earlier.bom if earlier else False
-        self.crlf: bool = earlier.crlf if earlier else False
-        self.mixed: bool = earlier.mixed if earlier else False
-        self.written = False  # Its line ends come from a write, with no outside change since.
-        self.exact: str | None = None  # The very text of that write, until the next edit.
-        self.earlier = earlier
-        self.kin: set[str] = set()  # The file's texts between the same two writes, which share its line ends.
-
-    def take_form(self, raw: str) -> None:
-        pairs = raw.count("\r\n")
-        self.bom, self.crlf, self.mixed = raw.startswith(BOM), pairs > 0, 0 < pairs < raw.count("\n")
-
-    def lineage(self) -> set[str]:
-        """Its text and those before it, back to the last write."""
-        texts, version = {self.text}, self
-        while version.earlier:
-            version = version.earlier
-            texts.add(version.text)
-        return texts
+def _after_edit(before: Version, edit: Record) -> Version:
+    text = edited(before.text, edit)
+    inserted = "".join(step["new_string"] for step in replacements(edit))
+    if not before.text and plain(inserted) == text and before.forms[0][0] == "":
+        return Version.written(inserted, ended(edit), False)
+    if first_line := re.match(r"@@ -1,.*\n[- ](.?)", edit.get("diff", "")):
+        before.see_start(first_line[1])
+    return before.edited(text, ended(edit), inserted)
 
 
 class _Replay:
     def __init__(self, version: Version | None = None) -> None:
         self.version = version  # The last one known.
         self.gap = ""  # Why that one no longer holds.
-        self._editor: object = None  # The session and sub-agent that changed it last.
+        self._informed: set[object] = set()  # Who made the last edit, and who has read the file since.
 
     def take(self, record: Record) -> None:
         """All that a call shows of the file before it took effect."""
-        if record["kind"] == "note":
-            if not self._explains(record):
-                self._lose(f"{_naming(record)} says that it was changed outside Claude's edits")
-        elif "original" in record:
-            self._see(record["original"], record.get("ts", ""))
-            if self.version and "\r\n" in record["original"]:
-                self.version.take_form(record["original"])
-            elif self.version:
-                self.version.bom = record["original"].startswith(BOM)
-        elif "excerpt" in record:
+        if "original" in record:
+            self._see(record["original"], record.get("ts", "")).see_start(record["original"])
+        elif "first_line" in record:
             self._read(record)
+            if self._informed:
+                self._informed.add(_actor(record))
+        elif self._contradicted_by(record):
+            self._lose(f"{_naming(record)} says that it was changed outside Claude's edits")
 
     def apply(self, record: Record) -> None:
         tool, status, ts = record.get("tool"), record.get("status"), ended(record)
         if tool not in EDIT_TOOLS or status in ("error", "denied"):
             return
-        self._editor = record.get("session"), record.get("agent")
+        self._informed = {_actor(record)}
+        known = None if self.gap else self.version
         content = record.get("written", record.get("input", {}).get("content") if tool == "Write" else None)
         if status != "ok":
             self._lose(f"{_naming(record)} is {status}, and may or may not have been made")
+        elif type(content) is str and tool == "Write":
+            # The client puts back the BOM that it finds.
+            added_bom = content[:1] == BOM != str(record.get("input", {}).get("content"))[:1]
+            over_bom = added_bom or record.get("original", "")[:1] == BOM
+            self.version, self.gap = Version.written(content, ts, over_bom), ""
         elif type(content) is str:
-            self.version, self.gap = Version(plain(content), ts), ""
-            self.version.take_form(content)
-            self.version.exact, self.version.written = content, tool == "Write"
+            self.version = known.edited(plain(content), ts, "") if known else Version(plain(content), ts)
+            self.version.see_start(content)
+            self.gap = ""
         elif tool in ("Write", "NotebookEdit"):
             self._lose(f"{_naming(record)} was recorded without the file's content")
-        elif self.version is None or self.gap:
+        elif known is None:
             self._lose(f"{_naming(record)} changed a file that was never read whole or written")
         else:
             try:
-                before, self.version = (
-                    self.version,
-                    Version(edited(self.version.text, record), ts, self.version),
-                )
-                self.version.written = before.written or not before.text
+                self.version = _after_edit(known, record)
             except Mismatch as mismatch:
                 self._lose(f"{_naming(record)} {mismatch}")
 
-    def _explains(self, notice: Record) -> bool:
-        """The client also gives notice of what another session or agent did, which is on record."""
-        if not self.version or self._editor in (None, (notice.get("session"), notice.get("agent"))):
+    def _contradicted_by(self, record: Record) -> bool:
+        """The client's notices and refusals also tell of what another agent did, which is on record."""
+        refused = record.get("status") == "error" and record.get("tool") in EDIT_TOOLS
+        why = record.get("text", "")[:100] if refused else ""
+        if self.version and "String to replace not found" in why:
+            return type(old := record.get("input", {}).get("old_string")) is str and old in self.version.text
+        if record["kind"] != "note" and not re.search("File has been (unexpectedly )?modified", why):
             return False
+        if not self.version or not self._informed or _actor(record) in self._informed:
+            return True
         known = dict(enumerate(self.version.text.split("\n"), 1))
-        shown = re.findall(r"(?m)^ *(\d+)[\t→](.*)", plain(notice.get("excerpt", "")))
-        return bool(shown) and all(
-            known.get(int(number), "").strip() == line.strip() for number, line in shown
-        )
+        shown = re.findall(r"(?m)^ *(\d+)[\t→](.*)", plain(record.get("excerpt", "")))
+        return any(known.get(int(number), "").strip() != line.strip() for number, line in shown)
 
     def _lose(self, why: str) -> None:
         self.gap = self.gap or why
 
-    def _see(self, raw: str, ts: str) -> None:
-        if self.version and not self.gap and self.version.text == plain(raw):
-            self.version.ts = ts
-        else:
-            self.version, self.gap = Version(plain(raw), ts, self.version), ""
+    def _see(self, raw: str, ts: str) -> Version:
+        version, text = self.version, plain(raw)
+        if version is None:
+            version = Version(text, ts)
+        elif self.gap or version.text != text:
+            version = version.found(text, ts)
+        version.mixed |= "\r\n" in raw  # A CR that the client left in was one of several.
+        self.version, self.gap, version.ts = version, "", ts
+        return version
 
     def _read(self, record: Record) -> None:
         lines, first, total = (
@@ -186,10 +177,9 @@ def version_at(records: Iterable[Record], at: str = "") -> Version:
         raise Gap((replay.gap or f"it was never read whole or written{' by then' * bool(at)}") + first)
     _check_unchanged(_Replay(copy(version)), later, at)
     onward = _Replay(copy(version))
-    for record in later:
+    for record in later:  # Its later edits join its kin.
         onward.take(record)
-        if record.get("tool") == "Write" and record.get("status") == "ok":
-            break
         onward.apply(record)
-    version.kin = (onward.version or version).lineage()
+        if onward.gap or not onward.version or onward.version.kin is not version.kin:
+            break
     return version
