@@ -126,6 +126,39 @@ def test_commits_of_the_sessions_time(box):
     assert (result.err, len(result.records)) == ("", 3)
 
 
+def test_a_commit_between_sessions_goes_to_the_one_before_unless_another_was_under_way(box):
+    for subject, clock in (("between", "09:30:00"), ("below", "10:00:30")):
+        commit(box, box.work, subject, f"2026-03-02T{clock}Z")
+    (box.work / "sub").mkdir()
+    sessions = []
+    for folder, clock, seconds in (
+        ("", "09:00", 600),
+        ("", "09:01", 1),
+        ("sub", "10:00", 60),
+        ("", "11:00", 1),
+    ):
+        sessions.append(box.session(box.work / folder, start=f"2026-03-02T{clock}:00Z"))
+        sessions[-1].bash("make", seconds=seconds)
+    commits = [(each["text"], each["session"]) for each in box.records("cc-tools -a --commits")[4:]]
+    assert commits == [("between", sessions[0].id), ("below", sessions[2].id)]
+
+
+def test_pending_calls_come_last_however_they_are_read_and_are_shown_with_their_session(box):
+    for day, name in enumerate(("one", "two"), 1):
+        session = box.session(start=f"2026-03-0{day}T09:00:00Z")
+        session.call("Bash", command=f"lost {name}")
+        session.bash(name)
+        session.write("/srv/shop/a", "1\n2\n")
+    tools = box.records("cc-tools -a --tool Bash")
+    assert [tool["detail"] for tool in tools] == ["one", "two", "lost one", "lost two"]
+    assert box.records("cc-cat -a | cc-tools --tool Bash") == tools
+    history = box.run("cc-render | grep '^[a-z]'", stdin=tools).out
+    assert history.splitlines() == ["one", "lost one", "two", "lost two"]
+    table = box.run("cc-tools -a | cc-render").out
+    assert table.count("45 tokens · <$0.01") == 2
+    assert table.endswith("6 calls · 0 errors · 2 pending · +4 −0\n")
+
+
 def test_a_repositorys_settings_run_nothing(box):
     commit(box, box.work, "plain", "2026-03-02T09:00:00Z")
     box.script("marker", f"touch '{box.root}/ran'")

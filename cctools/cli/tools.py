@@ -2,17 +2,9 @@
 
 from __future__ import annotations
 
-import argparse
-
 from cctools.cli import durations, flags, runtime, wiring
 from cctools.engine.calls import tool_calls, tool_lines
 from cctools.stages.tools import STATUSES, ToolFilter
-
-
-def _listed(text: str) -> list[str]:
-    if not all(words := [word.strip() for word in text.split(",")]):
-        raise argparse.ArgumentTypeError(f"{text!r} has an empty name")
-    return words
 
 
 def parser() -> flags.Parser:
@@ -26,11 +18,11 @@ def parser() -> flags.Parser:
         cc-tail -f | cc-tools --slower-than 10s""",
     )
     add = parser.add_argument
-    add("--tool", metavar="NAME,...", type=_listed, action="extend", help="only these: Bash,Edit or 'mcp__*'")
-    add("--status", metavar="S,...", type=_listed, action="extend", help=", ".join(STATUSES))
+    add("--tool", metavar="NAME,...", action="append", help="only these: Bash,Edit or 'mcp__*'")
+    add("--status", metavar="S,...", action="append", help=", ".join(STATUSES))
     add("--errors", action="append_const", dest="status", const="error", help="same as --status error")
     add("--slower-than", metavar="DURATION", type=durations.seconds, help="only calls that took longer")
-    add("--commits", action="store_true", help="add the git commits made during the sessions")
+    add("--commits", action="store_true", help="add the git commits of the sessions' time span")
     flags.add_input(parser)
     flags.add_display(parser)
     return parser
@@ -38,7 +30,8 @@ def parser() -> flags.Parser:
 
 def command(run: runtime.Run) -> None:
     args = run.args
-    wanted, source = ToolFilter(args.tool or (), args.status or (), args.slower_than), wiring.source_of(run)
+    statuses = [status.strip() for listed in args.status or () for status in listed.split(",")]
+    wanted, source = ToolFilter(args.tool or (), statuses, args.slower_than), wiring.source_of(run)
     wrote = False
     if wiring.shows_text(run):
         wrote = wiring.emit(run, tool_calls(source, wanted, args.commits))

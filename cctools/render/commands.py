@@ -5,9 +5,7 @@ from __future__ import annotations
 from cctools.records import Record
 from cctools.render import calls, words
 from cctools.render.cells import cut, one_line
-from cctools.render.style import Style
-from cctools.render.tools import failure_of
-from cctools.render.view import View
+from cctools.render.tools import CallsView, failure_of
 
 
 def _copyable(command: str) -> list[str]:
@@ -20,24 +18,25 @@ def _copyable(command: str) -> list[str]:
     ]
 
 
-class CommandsView(View):
-    def __init__(self, style: Style) -> None:
-        super().__init__(style)
-        self._session: object = self
+class CommandsView(CallsView):
+    def add(self, record: Record) -> list[str]:
+        return super().add(record | {"command": record.get("detail", "")})  # The detail gets cut.
+
+    def draw(self, records: list[Record], opens: bool) -> list[str]:
+        lines: list[str] = []
+        for record in sorted(records, key=lambda record: record["number"]):
+            if self.new_day(record) or (opens and not lines):
+                project = words.home_relative(record.get("project", ""))
+                place = [f"Session {words.short_id(record)}", words.day(record.get("ts", "")), project]
+                lines += [""] * bool(lines or not opens) + [self.style.bold(self._comment(place))]
+            lines += self._entry(record)
+        return lines
 
     def _comment(self, parts: list[str]) -> str:
         return cut("# " + words.SEPARATOR.join(filter(None, parts)), self.style.line_width)
 
-    def add(self, record: Record) -> list[str]:
-        style, status, ts, lines = self.style, record.get("status", ""), record.get("ts", ""), []
-        if (session := (record.get("session"), words.day(ts))) != self._session:
-            place = [
-                f"Session {words.short_id(record)}",
-                session[1],
-                words.home_relative(record.get("project", "")),
-            ]
-            lines += [""] * (self._session is not self) + [style.bold(self._comment(place))]
-            self._session = session
+    def _entry(self, record: Record) -> list[str]:
+        style, status, ts = self.style, record.get("status", ""), record.get("ts", "")
         parts = [
             str(record["number"]),
             words.clock(ts),
@@ -51,4 +50,4 @@ class CommandsView(View):
             else f"{calls.status_mark(status)} {failure_of(record) or one_line(status)}",
         ]
         paint = style.dim if status == "ok" else calls.status_paint(status, style)
-        return [*lines, "", paint(self._comment(parts)), *_copyable(record.get("detail", ""))]
+        return ["", paint(self._comment(parts)), *_copyable(record["command"])]

@@ -6,7 +6,7 @@ from cctools.records import Record
 from cctools.render import calls, prose, words
 from cctools.render.cells import cut, one_line
 from cctools.render.style import Style
-from cctools.render.tools import CallsView, commit_text, outcome_facts, outcomes, session_banner
+from cctools.render.tools import CallsView, commit_text, outcome_facts, outcomes, session_banner, spending
 from cctools.stages.tally import Tally
 
 _DEEPEST = 6
@@ -33,15 +33,10 @@ class FlowView(CallsView):
 
     def _header(self, records: list[Record]) -> list[str]:
         first, style = records[0], self.style
-        spent = max(records, key=lambda record: record.get("session_tokens", 0))
-        tokens = spent.get("session_tokens", 0)
-        sums = {"cost_usd": spent["session_cost_usd"]} if "session_cost_usd" in spent else {}
-        if tally := self._tallies.get(first.get("session")):
-            tokens = words.all_tokens(sums := tally.fields())
+        tally = self._tallies.get(first.get("session"))
         parts = [
             f"Started {words.moment(first['ts'])}" if "ts" in first else "",
-            f"{words.compact(tokens)} tokens" if tokens else "",
-            words.cost(sums),
+            *spending(records, tally.fields() if tally else None),
             *outcome_facts(outcomes(records)),
         ]
         banner = session_banner(first, [], style, self._titles.get(first.get("session"), ""))

@@ -40,20 +40,32 @@ def commit_text(commit: Record) -> str:
 
 
 def outcomes(records: list[Record]) -> Counter[str]:
-    return Counter(
-        "commit" if record["kind"] == "commit" else record.get("status", "")
-        for record in records
-        if record["kind"] != "prompt"
-    )
+    """How many calls have each status, with the commits and the lines changed."""
+    counts = Counter(record.get("status", "") for record in records if record["kind"] == "tool")
+    counts["calls"] = counts.total()
+    for record in records:
+        counts["commits"] += record["kind"] == "commit"
+        counts["added"] += record.get("added", 0)
+        counts["removed"] += record.get("removed", 0)
+    return counts
 
 
 def outcome_facts(counts: Counter[str]) -> list[str]:
     return [
-        words.counted(counts.total() - counts["commit"], "call"),
+        words.counted(counts["calls"], "call"),
         words.counted(counts["error"], "error"),
         *(f"{counts[status]:,} {status}" for status in _UNFINISHED if counts[status]),
-        words.counted(counts["commit"], "commit") if counts["commit"] else "",
+        f"+{counts['added']:,} −{counts['removed']:,}" if counts["added"] or counts["removed"] else "",
+        words.counted(counts["commits"], "commit") if counts["commits"] else "",
     ]
+
+
+def spending(records: list[Record], sums: Record | None = None) -> list[str]:
+    """A session's tokens and cost: its `sums`, or else the running totals that its calls carry."""
+    last = max(records, key=lambda record: record.get("session_tokens", 0))
+    tokens = words.all_tokens(sums) if sums else last.get("session_tokens", 0)
+    sums = sums or ({"cost_usd": last["session_cost_usd"]} if "session_cost_usd" in last else {})
+    return [f"{words.compact(tokens)} tokens" if tokens else "", words.cost(sums)]
 
 
 class CallsView(View):
@@ -130,7 +142,7 @@ class ToolsView(CallsView):
         )
         room = max(min(style.columns or _UNBOUNDED, _WIDEST) - self._name_width - 33, 8)
         if opens:
-            lines += session_banner(records[0], [self._day], style)
+            lines += session_banner(records[0], [self._day, *spending(records)], style)
             titles = f"TIME        {'TOOL':{self._name_width}}  {'DETAIL':{room}} {'LINES':>10} {'TOOK':>7}"
             lines.append(style.dim(cut(titles, style.line_width)))
         for record in records:

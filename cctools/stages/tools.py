@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 
 from cctools.problems import UsageError
 from cctools.records import IDLE, QUIET_SECONDS, Record
 from cctools.stages.spans import SPAN
 from cctools.stages.tally import Tally
+from cctools.stages.tool_names import ToolNames
 
 STATUSES = ("ok", "error", "denied", "interrupted", "pending")
 _MOST_EARLY_RESULTS = 256
@@ -72,31 +72,20 @@ class ToolFilter:
     def __init__(
         self, names: Sequence[str] = (), statuses: Sequence[str] = (), slower_than: float | None = None
     ) -> None:
-        """`names` are globs, in any case. `slower_than` is in seconds."""
+        """`names` are those of `ToolNames`. `slower_than` is in seconds."""
         if unknown := [status for status in statuses if status not in STATUSES]:
             raise UsageError(f"no such status: {unknown[0]!r}; there are {', '.join(STATUSES)}")
-        self._globs = tuple(name.lower() for name in names)
+        self._names = ToolNames(names)
         self._statuses, self._slower_than = statuses, slower_than
         self.narrows = bool(names or statuses or slower_than is not None)
-        self.only_bash = set(self._globs) == {"bash"}
+        self.only_bash = self._names.globs == {"bash"}
 
     def admits(self, tool: Record) -> bool:
         if self._statuses and tool.get("status") not in self._statuses:
             return False
         if self._slower_than is not None and tool.get("ms", 0) <= 1000 * self._slower_than:
             return False
-        return not self._globs or _is_named(tool.get("tool", ""), self._globs)
-
-
-@lru_cache(maxsize=1024)
-def _is_named(tool: str, globs: tuple[str, ...]) -> bool:
-    from fnmatch import fnmatchcase
-
-    names = (
-        tool.lower(),
-        tool.lower().removeprefix("mcp__").replace("__", ":"),
-    )  # The second is what is shown.
-    return any(fnmatchcase(name, glob) for name in names for glob in globs)
+        return not self._names.globs or tool.get("tool", "") in self._names
 
 
 def _spent(tool: Record, tally: Tally | None) -> Record:
