@@ -115,6 +115,11 @@ def _read_fields(file: Row) -> Record:
     return {"excerpt": content, "first_line": max(first, 1), "total_lines": total}
 
 
+def may_convert_line_ends(tool: str, row: Row) -> bool:
+    """Before 2.1.77, a Write could take the line ends of the old file or its neighbours, and not say so."""
+    return tool == "Write" and [*map(int, re.findall(r"\d{1,9}", str(row.get("version"))))] < [2, 1, 77]
+
+
 def content_fields(tool: str, outcome: Row) -> Record:
     """What the client recorded of a file's content. Bulky, so only read on request, and never written."""
     if tool == "Read":

@@ -36,7 +36,7 @@ def _after_edit(before: Version, edit: Record) -> Version:
     text = edited(before.text, edit)
     inserted = "".join(step["new_string"] for step in replacements(edit))
     if not before.text and plain(inserted) == text and before.forms[0][0] == "":
-        return Version.written(inserted, ended(edit), False)
+        return Version.written(inserted, ended(edit))
     if first_line := re.match(r"@@ -1,.*\n[- ](.?)", edit.get("diff", "")):
         before.see_start(first_line[1])
     return before.edited(text, ended(edit), inserted)
@@ -72,7 +72,7 @@ class _Replay:
             # The client puts back the BOM that it finds.
             added_bom = content[:1] == BOM != str(record.get("input", {}).get("content"))[:1]
             over_bom = added_bom or record.get("original", "")[:1] == BOM
-            self.version, self.gap = Version.written(content, ts, over_bom), ""
+            self.version, self.gap = Version.written(content, ts, over_bom, "converted" in record), ""
         elif type(content) is str:
             self.version = known.edited(plain(content), ts, "") if known else Version(plain(content), ts)
             self.version.see_start(content)

@@ -69,10 +69,12 @@ class Version:
         self.kin = {text}  # The texts that only edits lie between, which share a form.
 
     @classmethod
-    def written(cls, raw: str, ts: str, over_bom: bool) -> Version:
-        """A write sets the line ends, but a file that had a BOM keeps its encoding."""
-        version, form = cls(plain(raw), ts), _form_of(raw)
-        version.forms = [other for other in _FORMS if other == form or (over_bom and other[:2] == form[:2])]
+    def written(cls, raw: str, ts: str, over_bom: bool = False, converted: bool = False) -> Version:
+        """`over_bom`: the old file had a BOM, and its encoding stays. `converted`: the line ends may differ."""
+        version, (bom, newline, _) = cls(plain(raw), ts), _form_of(raw)
+        newlines = dict.fromkeys((newline, "\n", "\r\n") if converted else (newline,))
+        encodings = ("utf-8", "utf-16-le") if over_bom and bom else ("utf-8",)
+        version.forms = [(bom, newline, encoding) for encoding in encodings for newline in newlines]
         if _is_mixed(raw):
             version.mixed, version.exact = True, raw
         return version
