@@ -245,3 +245,20 @@ def test_a_stream_and_an_unknown_file_are_refused(box, path):
     assert "a stream does not hold" in box.run("cc-cat -a | cc-files --recover file.txt", status=2).err
     assert box.run("cc-ls | cc-files --recover file.txt").out == "one"
     assert "no session read or changed it" in box.run("cc-files -a --recover other", status=2).err
+
+
+def test_a_file_attached_to_a_prompt_is_a_whole_read(box, path):
+    session = box.session()
+    session.write(str(path), "stale")
+    content = {"type": "text", "file": {"content": "by hand", "startLine": 1, "totalLines": 1}}
+    session.row("attachment", attachment={"type": "file", "filename": str(path), "content": content})
+    assert box.run("cc-files -a --recover file.txt").out == "by hand"
+
+
+def test_an_old_clients_write_does_not_settle_the_line_ends(box, path):
+    session = box.session()
+    session.write(str(path), "a\n")
+    session.path.write_bytes(session.path.read_bytes().replace(b"2.1.358", b"2.1.76"))
+    assert rebuilt(path) == (b"a\n", False)
+    path.write_bytes(b"other\r\n")
+    assert rebuilt(path) == (b"a\r\n", False)

@@ -365,6 +365,8 @@ class Conversation:
             record["launched"] = agent
         if self._wants_contents and type(outcome) is dict:
             record |= tool_blocks.content_fields(tool, outcome)
+        if self._wants_contents and tool_blocks.may_convert_line_ends(tool, row):
+            record["converted"] = True
         self._write(record)
 
     def _system(self, row: Row, thread: Thread) -> None:
@@ -399,6 +401,11 @@ class Conversation:
             if path and attachment.get("type") == "edited_text_file":
                 self._note(row, thread, "file_changed", path)
                 self.out[-1]["excerpt"] = text_of(attachment.get("snippet"))
+            elif path and attachment.get("type") == "file" and type(attachment.get("content")) is dict:
+                read = tool_blocks.content_fields("Read", attachment["content"])
+                if read and not attachment.get("truncated"):
+                    self._note(row, thread, "file_attached", path)
+                    self.out[-1] |= read
 
     def _progress(self, row: Row, thread: Thread) -> None:
         """Stands in for a sub-agent's file, if that is missing."""

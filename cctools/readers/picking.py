@@ -108,7 +108,7 @@ def usage_lines(data: bytes, start: int, held: Callable[[], tuple[bytes, bytes]]
 def conversation_lines(data: bytes, contents: bool = False) -> Iterator[Span]:
     """All but the lines that look whole and are surely bookkeeping, which can be nine tenths of a file."""
     start, size = 0, len(data)
-    words = (*_ROW_WORDS, b'"edited_text_file"') if contents else _ROW_WORDS
+    words = (*_ROW_WORDS, b'"filename"') if contents else _ROW_WORDS
     while start < size:
         end = find(data, b"\n", start) + 1 or size
         for word in words:
