@@ -29,6 +29,7 @@ def history(box):
         ("'/fix now'", "prompt"),
         ("limit --kind reply", "reply reply"),
         ("'' --tool bash", "call result"),
+        ("'' --tool 'ba*' --tool absent", "call result"),
         ("-v i --kind prompt,reply", ""),
         ("-v limit --kind prompt", "prompt prompt"),
         ("-m 2 limit", "prompt reply"),

@@ -38,7 +38,7 @@ def parser() -> flags.Parser:
     add("-B", metavar="N", type=flags.count, dest="before", help="also N records before each")
     add("-C", metavar="N", type=flags.count, dest="around", default=0, help="also N records on both sides")
     add("--whole-turn", action="store_true", help="also the rest of each turn")
-    add("--tool", metavar="NAME,...", help="only these tools' calls and results")
+    add("--tool", metavar="NAME,...", action="append", help="only these tools' calls and results")
     flags.add_kind(parser)
     flags.add_input(parser)
     flags.add_display(parser)
@@ -48,7 +48,7 @@ def parser() -> flags.Parser:
 def _search_of(run: runtime.Run, patterns: list[str]) -> Search:
     args = run.args
     compiled = compile_patterns(patterns, args.fixed_strings, args.ignore_case, args.word_regexp)
-    search = Search(compiled, args.invert_match, wiring.kinds_of(run), args.tool)
+    search = Search(compiled, args.invert_match, wiring.kinds_of(run), args.tool and ",".join(args.tool))
     if not (args.count or args.quiet or args.sessions):
         search.before, search.after = (
             args.around if side is None else side for side in (args.before, args.after)

@@ -8,6 +8,7 @@ from cctools.records import Record, encode
 from cctools.render import prose, words
 from cctools.render.cells import cut, cut_start, one_line, pad, width
 from cctools.render.style import Paint, Style
+from cctools.stages.tool_names import short_name
 
 _MARKS = {"ok": "✓", "error": "✗", "denied": "⊘", "interrupted": "⊘", "pending": "…"}
 _DIFF_LINES = 24
@@ -25,7 +26,7 @@ def status_mark(status: str) -> str:
 
 
 def tool_name(record: Record) -> str:
-    return one_line(record.get("tool", "result")).removeprefix("mcp__").replace("__", ":")
+    return short_name(one_line(record.get("tool", "result")))
 
 
 def short_detail(record: Record, columns: int) -> str:

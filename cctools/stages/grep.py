@@ -10,6 +10,7 @@ from itertools import islice
 from cctools.problems import UsageError
 from cctools.readers.needles import without_warnings
 from cctools.records import IDLE, Record, strings_in
+from cctools.stages.tool_names import ToolNames
 
 _NOT_SEARCHED = frozenset(("title", "usage", IDLE))
 _FIELDS = {
@@ -47,13 +48,6 @@ def compile_patterns(
     return compiled
 
 
-def tool_pattern(names: str) -> re.Pattern[str]:
-    """`Bash,Edit,mcp__*`."""
-    from fnmatch import translate
-
-    return re.compile("|".join(translate(name.strip()) for name in names.split(",")), re.IGNORECASE)
-
-
 def readable(record: Record) -> Iterator[tuple[str, str]]:
     """Each text in a record, with its field's path."""
     for field in _FIELDS.get(record["kind"], ("text",)):
@@ -76,7 +70,7 @@ class Search:
     ) -> None:
         self.patterns, self.invert, self.kinds = patterns, invert, kinds
         self.before, self.after, self.whole_turn = before, after, whole_turn
-        self._tool = tool_pattern(tool) if tool else None
+        self._tool = ToolNames([tool]) if tool else None
         self._everything = all(not pattern.pattern for pattern in patterns)
 
     @property
@@ -95,7 +89,7 @@ class Search:
         kind = record["kind"]
         if kind in _NOT_SEARCHED if self.kinds is None else kind not in self.kinds:
             return False
-        if self._tool and not self._tool.match(record.get("tool", "")):
+        if self._tool and record.get("tool", "") not in self._tool:
             return False
         if kind == "note" and "text" not in record:
             return False
