@@ -102,6 +102,8 @@ def test_hours_turns_order_and_count(box):
     assert picked(hours, "hour", "requests") == [("2026-03-02 14:00", 1), ("2026-03-02 15:00", 2)]
     assert box.values("turn", "cc-stats -a --by turn -n 2") == [2, 3]
     assert box.values("turn", "cc-stats -a --by turn --sort cost -n 2") == [2, 1]
+    box.session().exchange("b", used=usage(25, 0))
+    assert box.values("input_tokens", "cc-stats -a --by turn -n 2") == [30, 25]
     for flags, cause in (("-n 1", "need --by"), ("--by day --sort x", "order"), ("--by tool,model", "split")):
         assert cause in box.run(f"cc-stats -a {flags}", status=2).err
 

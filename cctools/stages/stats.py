@@ -170,7 +170,10 @@ def stats(records: Iterable[Record], keys: Sequence[str]) -> Iterator[Record]:
 
 def ranked(rows: list[Record], keys: Sequence[str], order: str | None, count: int | None) -> list[Record]:
     """Largest first by `order`. Without one, `count` keeps the latest times, or else the largest."""
-    if order is None and (keys[0] in TIME_KEYS or "turn" in keys):
+    in_time_order = keys[0] in TIME_KEYS or (
+        "turn" in keys and len({row.get("session") for row in rows}) == 1
+    )
+    if order is None and in_time_order:
         return rows if count is None else rows[max(len(rows) - count, 0) :]
     if order is None and count is None and list(keys) != ["tool"]:
         return rows
