@@ -70,7 +70,7 @@ class Version:
 
     @classmethod
     def written(cls, raw: str, ts: str, over_bom: bool = False, converted: bool = False) -> Version:
-        """`over_bom`: the old file had a BOM, and its encoding stays. `converted`: the line ends may differ."""
+        """`over_bom`: the old file had one, so its encoding stays. `converted`: line ends may differ."""
         version, (bom, newline, _) = cls(plain(raw), ts), _form_of(raw)
         newlines = dict.fromkeys((newline, "\n", "\r\n") if converted else (newline,))
         encodings = ("utf-8", "utf-16-le") if over_bom and bom else ("utf-8",)
