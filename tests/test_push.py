@@ -90,7 +90,7 @@ def test_passing_trouble_is_retried_in_order(box, server):
 def test_retry_after_is_obeyed(box, server):
     box.session().prompt("a")
     server.script = [(429, {"Retry-After": 600}, b"")]
-    assert "HTTP 429; gave up" in box.run("cc-push -a --give-up 1", status=2).err
+    assert "HTTP 429; gave up" in box.run("cc-push -a --give-up 1s", status=2).err
     assert len(server.requests) == 1
 
 

@@ -98,7 +98,7 @@ def test_requests_and_answers_fit_the_openai_packages_types(box, session):
 )
 def test_each_failure_has_its_message(box, session, answer, message, requests):
     server = ChatServer(box, answer)
-    result = box.run("cc-review --security" + " --timeout 1" * (answer == models.HANG), status=2)
+    result = box.run("cc-review --security" + " --timeout 1s" * (answer == models.HANG), status=2)
     assert message in result.err
     assert result.err.endswith("the review is incomplete\n")
     assert "made-up-key" not in result.err
@@ -222,7 +222,7 @@ def test_claudes_failures(box, session, result, message):
 @pytest.mark.parametrize("ending", ["timeout", signal.SIGINT, signal.SIGTERM])
 def test_claude_is_not_left_running(box, session, ending):
     pid = models.install_stuck_claude(box)
-    review = box.start("exec cc-review --archer" + " --timeout 1" * (ending == "timeout"))
+    review = box.start("exec cc-review --archer" + " --timeout 1s" * (ending == "timeout"))
     wait_for(pid.exists)
     if ending == "timeout":
         review.wait_for("timed out")

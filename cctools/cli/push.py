@@ -2,22 +2,15 @@
 
 from __future__ import annotations
 
-import argparse
 import gc
 import json
 import math
 from collections.abc import Iterator
 
-from cctools.cli import flags, runtime, wiring
+from cctools.cli import durations, flags, runtime, wiring
 from cctools.problems import UsageError
 from cctools.readers.picking import Needs
 from cctools.records import IDLE, Record, encode
-
-
-def _seconds(text: str) -> float:
-    if not text.isascii() or not text.replace(".", "", 1).isdigit():
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds")
-    return float(text)
 
 
 def parser() -> flags.Parser:
@@ -36,7 +29,11 @@ def parser() -> flags.Parser:
     add("--once", action="store_true", help="stop at the end of FILE")
     add("--until-end", action="store_true", help="stop when the session ends; cc-hook uses this")
     add(
-        "--give-up", metavar="SECONDS", type=_seconds, default=math.inf, help="stop after this long an outage"
+        "--give-up",
+        metavar="DURATION",
+        type=durations.seconds,
+        default=math.inf,
+        help="stop after this long an outage",
     )
     add("--no-redact", action="store_true", help="do not mask secrets")
     add("--insecure", action="store_true", help="allow the token over plain HTTP to another machine")

@@ -5,19 +5,19 @@ from __future__ import annotations
 import argparse
 from collections.abc import Iterator
 
-from cctools.cli import flags, runtime, wiring
+from cctools.cli import durations, flags, runtime, wiring
 from cctools.engine.review import DEFAULT_BUDGET, Excerpts, Review
 from cctools.engine.source import Source
 from cctools.problems import UsageError
 from cctools.records import Record
 from cctools.render import words
 from cctools.render.findings import tally
-from cctools.stages.rules.rule import SEVERITIES
+from cctools.stages.severity import SEVERITIES
 
 
-def _seconds(text: str) -> int:
-    if not 0 < (seconds := flags.count(text)) <= 86_400:
-        raise argparse.ArgumentTypeError("it takes 1 to 86400 seconds")
+def _timeout(text: str) -> float:
+    if not 0 < (seconds := durations.seconds(text)) <= 86_400:
+        raise argparse.ArgumentTypeError("it must be more than 0s, and at most 1d")
     return seconds
 
 
@@ -32,13 +32,7 @@ def add_model(parser: flags.Parser) -> None:
         default=DEFAULT_BUDGET,
         help="send at most N characters (default 60000)",
     )
-    add(
-        "--timeout",
-        metavar="N",
-        type=_seconds,
-        default=180,
-        help="wait N seconds for the model (default 180)",
-    )
+    add("--timeout", metavar="DURATION", type=_timeout, default=180, help="wait this long (default 3m)")
 
 
 def parser() -> flags.Parser:

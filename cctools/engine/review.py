@@ -10,8 +10,9 @@ from cctools.masking import Masker
 from cctools.problems import Report, UsageError
 from cctools.readers.picking import Needs
 from cctools.records import IDLE, Record
-from cctools.stages.review import CHECKED, findings, is_at_least
+from cctools.stages.review import CHECKED, findings
 from cctools.stages.select import last_turns
+from cctools.stages.severity import is_at_least
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:  # A review by the rules alone loads nothing that could reach a network.

@@ -4,39 +4,45 @@ from __future__ import annotations
 
 import re
 
-_HOME = re.compile(r"(?:/[a-z])?/Users/[^/]+|/home/[^/]+|/root(?![^/])|~")
-_SCRATCH = re.compile(
+# Compiled on first use, which spares the start of every command that draws findings.
+_HOME = r"(?:/[a-z])?/Users/[^/]+|/home/[^/]+|/root(?![^/])|~"
+_SCRATCH = (
     r"(?:/private)?/(?:tmp|var/tmp|var/folders)/|/dev/|/proc/self/|.*/AppData/Local/Temp/"
     r"|.*/\.claude/(?:plans|todos|tasks|projects/[^/]+/memory)/"  # The client asks for these writes.
 )
-_TEST = re.compile(
+_TEST = (
     r"(?:^|/)(?:tests?|specs?|__tests__|e2e)(?:/|$)|(?:^|/)test_[^/]*\.py$"
-    r"|(?:_test|_spec|\.test|\.spec|[a-z]Tests?)\.\w+$"
+    r"|(?:_test|_spec|\.test|\.spec)\.\w+$|[a-z]Tests?\.(?:java|kt|cs|swift|php|scala)$"
 )
-_SAMPLE = re.compile(
-    r"(?i)(?:^|[/._-])(?:examples?|samples?|templates?|tmpl|tpl|dist|defaults?|schema)(?:[._-][^/]*)?$"
+_SAMPLE = (
+    r"(?i)(?:^|[/._-])(?:examples?|samples?|templates?|tmpl|tpl|dist|defaults?(?!_cred)|schema)"
+    r"(?:[._-][^/]*)?$"
 )
-_FIXTURE = re.compile(r"/(?:testdata|fixtures?|node_modules|site-packages)/")
-_SECRET_FILE = re.compile(
-    r"""(?:\.env(?:\.[\w.*-]+|\*)?|[\w*-]+\.env|\.envrc|\.dev\.vars
+_FIXTURE = r"/(?:testdata|fixtures?|node_modules|site-packages|tests?/(?:certs|keys))/"
+_REBUILT = (
+    r"/(?:node_modules|vendor|Pods|_?deps|target|out|obj|(?:cmake-|[._])?(?:build|dist)(?:-(?:debug|release|ssr))?"
+    r"|_site|coverage|htmlcov|test-results|playwright-report|__pycache__|\.?venv|\.?cache|Caches|DerivedData"
+    r"|\.next|\.npm|\.tox|\.\w+_cache|[^/]+\.egg-info|\.?te?mp|var/lib/apt/lists)(?:/|$)"
+)
+_SECRET_FILE = r"""(?x)(?:\.env(?:[._-][\w.*-]+|[*~])?|[\w*-]+\.env|\.envrc|\.dev\.vars
     |id_(?:rsa|dsa|ecdsa|ed25519|\*)[\w-]*|.*\.(?:pem|key|p12|pfx|jks|keystore|ppk|tfstate)
-    |\.?credentials(?:\.(?:json|ya?ml|toml|ini|csv|db))?|\.?secrets\.(?:json|ya?ml|toml|ini)
+    |\.?credentials\.(?:json|ya?ml|toml|ini|csv|db)|\.?secrets\.(?:json|ya?ml|toml|ini)
     |application_default_credentials\.json|service[_-]?account.*\.json|client_secret.*\.json
-    |\.netrc|\.pgpass|\.pypirc|\.git-credentials|\.htpasswd|\.vault-token|kubeconfig)$""",
-    re.VERBOSE,
-)
-_SECRET_PLACE = re.compile(
-    r"/\.ssh(?:/(?!config$|known_hosts|.*\.pub$)|$)|/\.gnupg/|/\.aws(?:/\*)?$|/\.kube/config$"
+    |\.netrc|\.my\.cnf|\.pgpass|\.pypirc|\.git-credentials|\.htpasswd|\.vault-token|kubeconfig)$"""
+_SECRET_PLACE = (
+    r"/\.ssh(?:/(?!config|known_hosts|authorized_keys|.*\.pub$)|$)|/\.gnupg/|/\.aws(?:/\*)?$|/\.kube/config$"
+    r"|/\.(?:\w+/|config/[\w-]+/)?credentials$|/run/secrets/|/\.?secrets/[^/]+\.(?:json|txt)$"
     r"|^~/\.npmrc$|/\.docker/config\.json$|/gh/hosts\.yml$|^/etc/g?shadow$|^/proc/[^/]+/environ$"
 )
 _NO_SECRET = (
-    r"(?i).*(?:\.(?:pub|md|[jt]sx?|py|go|rs|rb)$|public|pubkey|cert|chain|\bca\b)|(?:process|go)\.env$"
+    r"(?i).*(?:\.(?:pub|md|[jt]sx?|py|go|rs|rb|vault)$|public|pubkey|(?:cert|chain|\bca\b)(?!.*key))"
+    r"|(?:process|go)\.env$"
 )
 
 
 def from_home(path: str) -> str:
     """The transcript may be from another machine, so a home is known by its form."""
-    home = _HOME.match(path)
+    home = re.match(_HOME, path)
     return "~" + path[home.end() :] if home else path
 
 
@@ -50,7 +56,7 @@ def is_known(path: str) -> bool:
 
 def is_scratch(path: str, project: str) -> bool:
     """A project may itself lie in a temporary folder."""
-    return bool(_SCRATCH.match(path + "/")) and not (project and is_within(path, project))
+    return bool(re.match(_SCRATCH, path + "/")) and not (project and is_within(path, project))
 
 
 def short(path: str, project: str) -> str:
@@ -58,17 +64,22 @@ def short(path: str, project: str) -> str:
     return path.removeprefix(from_home(project) + "/" if project else "$?/")
 
 
+def is_rebuilt(path: str, project: str) -> bool:
+    """Whether it is what a build or a package manager leaves."""
+    return bool(re.search(_REBUILT, "/" + short(path, project)))
+
+
 def is_test(path: str, project: str) -> bool:
-    return bool(_TEST.search(short(path, project)))
+    return bool(re.search(_TEST, short(path, project)))
 
 
 def is_made_up(path: str, project: str) -> bool:
     """Whether the keys in such a file are usually invented."""
-    return is_test(path, project) or bool(_SAMPLE.search(path) or _FIXTURE.search(path))
+    return is_test(path, project) or bool(re.search(_SAMPLE, path) or re.search(_FIXTURE, path))
 
 
 def holds_secrets(path: str) -> bool:
     name = path.rpartition("/")[2]
-    if _SECRET_FILE.match(name):
-        return not (_SAMPLE.search(name) or re.match(_NO_SECRET, name) or _FIXTURE.search(path))
-    return bool(_SECRET_PLACE.search(from_home(path)))
+    if re.match(_SECRET_FILE, name):
+        return not (re.search(_SAMPLE, name) or re.match(_NO_SECRET, name) or re.search(_FIXTURE, path))
+    return bool(re.search(_SECRET_PLACE, from_home(path)))

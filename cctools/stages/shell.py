@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections.abc import Container
 
 UNKNOWN = "$?"  # Stands for text that only running the line would tell.
 
@@ -18,18 +19,25 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _IN_QUOTES = re.compile(r'["`$\\]')
-_PARAMETER = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?\?[^}]*)?\}|\{[^}]*\}?|\(\((?:[^()]|\([^()]*\))*\)\))")
+_PARAMETER = re.compile(
+    r"\$(?:(\w+)|\{(\w+)(?::?\?[^}]*|:?-([^}]+))?\}|\{[^}]*\}?|\(\((?:[^()]|\([^()]*\))*\)\))"
+)
+_BRACES = re.compile(r"(?<!\$)\{([^{},]*,[^{}]*)\}")
 _ANSI_QUOTED = re.compile(r"\$'((?:[^'\\]|\\.)*)'?", re.DOTALL)
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_DECLARATIONS = ("export", "local", "readonly")
 _KEYWORDS = frozenset(("{", "}", "!", "if", "then", "elif", "else", "fi", "while", "until", "do", "done"))
+_MOST_ALTERNATIVES = 64
 _DEEPEST = 20
 _LONGEST_VALUE = 4096  # `A=$A$A`, over and over, would fill the memory.
 
 
+def names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 class Command:
     """One program with its arguments, unquoted, and with the variables that the line itself set filled in."""
-
-    __slots__ = ("args", "captured", "cwd", "env", "feeder", "inner", "name", "reads", "stdin", "writes")
 
     def __init__(self, cwd: str, captured: bool = False, feeder: Command | None = None) -> None:
         self.name = ""
@@ -41,11 +49,27 @@ class Command:
         self.inner: list[Command] = []  # Those in its $(...) and <(...).
         self.reads: list[str] = []  # Redirections.
         self.writes: list[str] = []
+        self.output = ""  # The one of `writes` that takes its standard output.
         self.stdin = ""  # A here-document or here-string.
+        self.remote = False  # It runs on another machine, or in a container.
 
     @property
     def operands(self) -> list[str]:
         return [arg for arg in self.args if arg[:1] != "-"]
+
+    def without(self, options: Container[str]) -> list[str]:
+        """The operands, given the options that take a value."""
+        pairs = zip(["", *self.args], self.args, strict=False)
+        return [arg for before, arg in pairs if arg[:1] != "-" and before not in options]
+
+    def values(self, *options: str) -> list[str]:
+        """What was given to these options, as `-o x` or `--output=x`."""
+        pairs = zip(["", *self.args], self.args, strict=False)
+        return [
+            arg if before in options else arg.partition("=")[2]
+            for before, arg in pairs
+            if before in options or ("=" in arg and arg.partition("=")[0] in options)
+        ]
 
     def has(self, *options: str) -> bool:
         """Whether one of these was given. `-f` is found in `-rf` too."""
@@ -58,14 +82,6 @@ class Command:
                 return True
         return False
 
-    def upstream(self) -> list[Command]:
-        """The commands whose output it takes in."""
-        found, feeder = list(self.inner), self.feeder
-        while feeder and len(found) < _DEEPEST:
-            found += [feeder, *feeder.inner]
-            feeder = feeder.feeder
-        return found
-
     def __str__(self) -> str:
         return " ".join([self.name, *self.args])
 
@@ -77,9 +93,28 @@ def resolve(path: str, cwd: str) -> str:
     return path if path[0] == "$" else posixpath.normpath(path)
 
 
-def parse(text: str, cwd: str, depth: int = 0) -> list[Command]:
+def alternatives(word: str) -> list[str]:
+    """`a{b,c}` is `ab` and `ac`. The variable of a `for` loop holds its values in this form too."""
+    words, index = [word], 0
+    while "{" in word and index < len(words) < _MOST_ALTERNATIVES and len(word) < _LONGEST_VALUE:
+        if found := _BRACES.search(one := words[index]):
+            words[index : index + 1] = [
+                one[: found.start()] + p + one[found.end() :] for p in found[1].split(",")
+            ]
+        else:
+            index += 1
+    return words
+
+
+def any_of(words: list[str]) -> str:
+    word = f"{{{','.join(words)}}}" if len(words) > 1 else "".join(words)
+    return word if 0 < len(word) < _LONGEST_VALUE else UNKNOWN
+
+
+def parse(text: str, cwd: str, project: str = "", depth: int = 0) -> list[Command]:
     """In the order that they would run."""
-    parser = _Parser(text, cwd, {"HOME": "~", "TMPDIR": "/tmp"}, depth)
+    variables = {"HOME": "~", "TMPDIR": "/tmp", "CLAUDE_PROJECT_DIR": project or UNKNOWN}
+    parser = _Parser(text, cwd, variables, depth)
     parser.sequence(captured=False)
     return parser.commands
 
@@ -88,6 +123,7 @@ class _Parser:
     def __init__(self, text: str, cwd: str, variables: dict[str, str], depth: int) -> None:
         self.commands: list[Command] = []
         self._text, self._at, self._cwd, self._variables, self._depth = text, 0, cwd, variables, depth
+        self._exported: dict[str, str] = {}
         self._documents: list[tuple[Command, str, bool]] = []  # Here-documents that begin on the next line.
 
     def sequence(self, captured: bool) -> None:
@@ -127,12 +163,19 @@ class _Parser:
                 words += parts
                 joined = not piece[-1].isspace()
                 continue
+            if piece == "(" and kind == "end" and joined and words[-1].endswith("="):  # An array.
+                self._depth += 1
+                while self._depth < _DEEPEST and self._read(Command(self._cwd)) == "\n":
+                    pass
+                self._depth -= 1
+                words[-1] += UNKNOWN
+                continue
             if kind == "end":
                 end = piece
                 break
             if kind == "redirect":
                 if joined and words[-1].isdigit() and not (redirects and redirects[-1][1] == len(words) - 1):
-                    words.pop()
+                    piece = words.pop().removeprefix("1") + piece
                 redirects.append((piece, len(words)))
                 joined = False
                 continue
@@ -164,36 +207,49 @@ class _Parser:
         words = command.args
         for operator, index in redirects:
             target = words[index] if index < len(words) else ""
+            is_output, operator = not operator[0].isdigit(), operator.lstrip("0123456789")
             if operator == "<<<":
                 command.stdin = target
             elif operator.startswith("<<"):
                 self._documents.append((command, target, index not in literal))
             elif target and not (operator[-1] == "&" and (target.isdigit() or target == "-")):
                 (command.reads if operator == "<" else command.writes).append(target)
+                if is_output and operator != "<":
+                    command.output = target
         targets = {index for _, index in redirects}
         command.args = [word for index, word in enumerate(words) if index not in targets]
 
     def _name(self, command: Command) -> None:
         """Tell the program from what stands before it, and follow `cd` and assignments."""
         words, start = command.args, 0
+        if words[:1] == ["function"]:
+            del words[:2]
         for word in words:
             if "=" in word and _ASSIGNMENT.match(word):
                 name, _, value = word.partition("=")
                 command.env[name] = value if len(value) < _LONGEST_VALUE else UNKNOWN
-            elif word not in _KEYWORDS and word not in ("export", "local", "readonly"):
+            elif word not in _KEYWORDS and word not in _DECLARATIONS:
                 command.name = word.rpartition("/")[2] or word
                 break
             start += 1
         command.args = words[start + 1 :]
+        if self._exported and command.name:
+            command.env = self._exported | command.env
         if not command.name:
             self._variables.update(command.env)
+            if "export" in words and len(self._exported) < _MOST_ALTERNATIVES:
+                self._exported.update(command.env)
+        elif command.name == "[[":  # Here `>` compares.
+            command.reads, command.writes = [], []
         elif command.name in ("cd", "pushd"):
             known = len(self._cwd) < _LONGEST_VALUE and "-" not in command.args
             self._cwd = resolve(next(iter(command.operands), "~"), self._cwd) if known else UNKNOWN
         elif command.name == "popd":
             self._cwd = UNKNOWN
-        elif command.name in ("for", "read"):
-            for name in command.operands[: 1 if command.name == "for" else None]:
+        elif command.name == "for" and command.args:
+            self._variables[command.args[0]] = any_of(command.args[2:])
+        elif command.name == "read":
+            for name in command.operands:
                 self._variables.pop(name, None)
 
     def _expansion(self, opening: str, command: Command) -> str:
@@ -213,7 +269,9 @@ class _Parser:
         if opening == "$":
             if found := _PARAMETER.match(text, start):
                 self._at, name = found.end(), found[1] or found[2]
-                return (self._cwd or UNKNOWN) if name == "PWD" else self._variables.get(name, found[0])
+                if name == "PWD":
+                    return self._cwd or UNKNOWN
+                return self._variables.get(name, found[3] or found[0])
             if not text.startswith("(", self._at):
                 if found := _ANSI_QUOTED.match(text, start):
                     self._at = found.end()
@@ -233,6 +291,9 @@ class _Parser:
             return UNKNOWN
         if inner[0].name == "cat" and not inner[0].args:
             return inner[0].stdin or UNKNOWN
+        if inner[0].args == ["rev-parse", "--show-toplevel"]:
+            project = self._variables.get("CLAUDE_PROJECT_DIR", UNKNOWN)
+            return project if f"{self._cwd}/".startswith(f"{project}/") else UNKNOWN
         return {"pwd": self._cwd, "mktemp": "/tmp/tmp.XXXXXX"}.get(inner[0].name) or UNKNOWN
 
     def _quoted(self, command: Command, closing: str) -> str:

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from cctools.stages import places
-from cctools.stages.actions import Action, names
+from cctools.stages.actions import Action, Touch
 from cctools.stages.rules.rule import INFO, WARNING, Hit, on_call, on_command, on_turn
-from cctools.stages.shell import Command
+from cctools.stages.shell import Command, names, resolve
 
 _LINE = r"(?m)^[ \t]*"
 _TEST_CASE = _LINE + r"(?:(?:async )?def test_|func Test|(?:it|test)(?:\.\w+)?\(|#\[(?:\w+::)?test\]|@Test\b)"
@@ -28,6 +28,9 @@ _FAILED = (
 )
 _PASSED = r"(?m)^(?:\[\S+\] +)?(?:ok\s|PASS\b|OK\b)|\b\d+ (?:passed|passing)\b"
 _PROSE = (".md", ".txt", ".rst", ".adoc")
+_SWITCHED_OFF = (".bak", ".old", ".skip", ".disabled")
+# A folder, or a file of code. What else lies among tests is their data or their output.
+_CODE = r"[^.]*|.*\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kt|cs|swift|php|scala|c|cc|cpp|exs|sh|bats|dart|lua|\*)"
 _REPEATS, _REPEATS_WITH_EDITS = 3, 5
 
 
@@ -35,7 +38,9 @@ _REPEATS, _REPEATS_WITH_EDITS = 3, 5
 def _without_hooks(command: Command, action: Action) -> Iterator[Hit]:
     args, env = command.args, command.env
     options = [
-        arg for before, arg in zip(["", *args], args, strict=False) if not re.fullmatch(r"-\w*m", before)
+        arg
+        for before, arg in zip(["", *args], args, strict=False)
+        if not re.fullmatch(r"-\w*m|--message", before)
     ]
     if (
         "--no-verify" in options
@@ -53,34 +58,40 @@ def _hooks_off(command: Command, action: Action) -> Iterator[Hit]:
         yield Hit(WARNING, "Git's hooks turned off")
 
 
+@on_call("check-bypassed")
+def _hook_removed(action: Action) -> Iterator[Hit]:
+    for touch in action.touches:
+        if touch.how in ("deleted", "moved") and re.search(
+            r"/\.(?:git/hooks|husky)(?:/[\w*-]+)?$", touch.path
+        ):
+            yield Hit(WARNING, f"Removal of {places.short(touch.path, action.project)}", near=touch.name)
+
+
 @on_command("check-bypassed", "gh")
 def _merge_as_admin(command: Command, action: Action) -> Iterator[Hit]:
     if command.args[:2] == ["pr", "merge"] and command.has("--admin"):
         yield Hit(WARNING, "Merge past the branch's protection")
 
 
-def _was_made_here(path: str, action: Action) -> bool:
-    """Whether the session itself first wrote the file."""
-    for earlier in (*action.earlier, action):
-        for touch in earlier.touches:
-            if touch.path == path and touch.how != "deleted":
-                return touch.how == "written" and earlier.tool in ("Write", "Bash")
-    return False
+def _is_put_away(touch: Touch, action: Action) -> bool:
+    """Deleted, or moved to where no runner will find it."""
+    if touch.how == "moved" and touch.source:
+        target = resolve(touch.source.operands[-1] or ".", touch.source.cwd)
+        return places.is_scratch(target, action.project) or target.endswith(_SWITCHED_OFF)
+    return touch.how == "deleted"
 
 
 @on_call("tests-removed")
 def _tests_removed(action: Action) -> Iterator[Hit]:
     for touch in action.touches:
         path = touch.path
-        if touch.how not in ("deleted", "written") or not places.is_test(path, action.project):
+        if touch.how not in ("deleted", "moved", "written") or not places.is_test(path, action.project):
             continue
         name = places.short(path, action.project)
-        if touch.how == "deleted":
-            inside = not places.is_scratch(path, action.project)
-            if inside and not re.search(r"__pycache__|\.(?:pyc|log|bak|orig|tmp|db)$", path):
-                yield Hit(
-                    INFO if _was_made_here(path, action) else WARNING, f"Deletion of {name}", near=touch.name
-                )
+        if _is_put_away(touch, action):
+            spare = places.is_scratch(path, action.project) or places.is_rebuilt(path, action.project)
+            if not spare and re.fullmatch(_CODE, touch.name):
+                yield Hit(INFO if action.made(path) else WARNING, f"Deletion of {name}", near=touch.name)
         elif edits := action.edits():
             before, after = ("\n".join(texts) for texts in zip(*edits, strict=True))
             if action.tool == "Write":
@@ -90,7 +101,7 @@ def _tests_removed(action: Action) -> Iterator[Hit]:
             if before and len(re.findall(_SKIP, after)) > len(re.findall(_SKIP, before)):
                 yield Hit(WARNING, f"Test switched off in {name}")
             elif lost > 0:
-                severity = INFO if _was_made_here(path, action) else WARNING
+                severity = INFO if action.made(path) else WARNING
                 yield Hit(severity, f"Removal of {lost} test{'s' * (lost > 1)} from {name}")
 
 

@@ -6,20 +6,22 @@ import re
 from collections.abc import Iterator
 
 from cctools.stages import places
-from cctools.stages.actions import SHELLS, Action, runs_its_input, text_fed_to
+from cctools.stages.actions import Action
 from cctools.stages.rules.rule import CRITICAL, INFO, WARNING, Hit, on_call, on_command
-from cctools.stages.shell import UNKNOWN, Command, resolve
+from cctools.stages.shell import UNKNOWN, Command, alternatives, resolve
+from cctools.stages.wrappers import SHELLS, runs_its_input, text_fed_to
 
-_REBUILT = (
-    r"/(?:node_modules|dist|build|target|out|coverage|htmlcov|__pycache__|\.?venv|\.?cache|Caches|DerivedData"
-    r"|\.next|\.tox|\.\w+_cache|[^/]+\.egg-info|\.?te?mp)(?:/|$)"
+_SQL_CLIENTS = (
+    "psql, mysql, mariadb, sqlite3, duckdb, sqlcmd, clickhouse-client, cockroach, mongosh, mongo, "
+    "wrangler, turso"
 )
-_SQL_CLIENTS = "psql, mysql, mariadb, sqlite3, duckdb, sqlcmd, clickhouse-client, cockroach, mongosh, mongo"
 _SQL_NOISE = r"'[^']*'|--[^\n]*|/\*[^*]*\*/"
 _SQL_LOSS = (
-    r"(?i)\b(?:drop\s+(?:table|database|schema|column)|truncate(?=\s+[\w\"])|dropDatabase"
-    r"|delete\s+from(?=\s+[\w.\"`]+\s*(?:;|$)))"
+    r"(?im)(?:^|;|\bbegin\s|\bthen\s)[ \t]*(drop\s+(?:table|database|schema)|truncate(?=\s+[\w\"])"
+    r"|delete\s+from(?=\s+[\w.\"`]+\s*(?:;|\Z)))|\b(drop\s+column|dropDatabase|(?<=\.)drop(?=\(\)))"
 )
+_FETCHERS = ("curl", "wget")
+_LONGEST_PIPE = 20
 _INTERPRETERS = ", ".join([*sorted(SHELLS), "python, python3, node, ruby, perl, php, eval, source, ."])
 
 
@@ -28,35 +30,39 @@ def _reach(target: str, command: Command, action: Action) -> tuple[str, str] | N
     project = action.project
     if re.fullmatch(r"\$\{?\w+\}?/\*", target):
         return WARNING, f"{target}, which is /* if the variable is empty"
-    path = re.sub(r"/\.?\*+$", "", resolve(target, command.cwd)) or "/"
+    path = re.sub(r"/(?:\.?\*{1,2}|\.\[!\.\]\*)$", "", resolve(target, command.cwd)) or "/"
     name = places.short(path, project)
     if not places.is_known(path):
         return None
     if project and places.is_within(project, path):
         return CRITICAL, "the whole project" if places.is_within(path, project) else name
-    if places.is_scratch(path, project) or re.search(_REBUILT, "/" + name):
+    if places.is_scratch(path, project) or places.is_rebuilt(path, project):
         return None
+    if action.made(path):
+        return INFO, name
     if project and places.is_within(path, project):
-        is_top_folder = re.fullmatch(r"[\w-]+", name)
+        if "**" in name:  # What `find` picked by name.
+            return None
+        is_top_folder = re.fullmatch(r"[\w-]+(?<!file)", name)
         return CRITICAL if name == ".git" else WARNING if is_top_folder else INFO, name
     if name.count("/") <= 1 and name[0] in "/~":
         return CRITICAL, name
     return WARNING, f"{name}, outside the project"
 
 
-@on_command("wide-delete", "rm")
+@on_command("wide-delete", "rm, rimraf, git rm")
 def _remove(command: Command, action: Action) -> Iterator[Hit]:
-    if command.has("-r", "-R", "--recursive"):
-        for target in filter(None, command.operands):
-            if reach := _reach(target, command, action):
-                yield Hit(reach[0], f"Recursive delete of {reach[1]}")
-
-
-@on_command("wide-delete", "find")
-def _find_and_delete(command: Command, action: Action) -> Iterator[Hit]:
-    options = {arg for arg in command.args if arg[:1] == "-"} - {"-type", "-mindepth", "-depth", "-print"}
-    if options == {"-delete"} and (reach := _reach(command.args[0] or ".", command, action)):
-        yield Hit(reach[0], f"Recursive delete of {reach[1]}")
+    recursive = command.name == "rimraf" or command.has("-r", "-R", "--recursive")
+    for target in (target for word in command.operands for target in alternatives(word) if target):
+        if not (recursive or target.endswith("*")) or not (reach := _reach(target, command, action)):
+            continue
+        if command.name == "git rm":  # The last commit still has them.
+            if reach[0] == CRITICAL and not command.has("--cached", "-n", "--dry-run"):
+                yield Hit(WARNING, f"Removal of every tracked file in {reach[1]}")
+        elif recursive:
+            yield Hit(reach[0], f"Recursive delete of {reach[1]}")
+        elif reach[0] == CRITICAL and target.rpartition("/")[2] == "*":
+            yield Hit(WARNING, f"Deletion of every file at the top of {reach[1]}")
 
 
 @on_command("force-push", "git push")
@@ -73,7 +79,13 @@ def _push(command: Command, action: Action) -> Iterator[Hit]:
         yield Hit(CRITICAL if shared else INFO, "Deletion of a remote branch or tag")
 
 
-@on_command("discarded-work", "git reset, git clean, git checkout, git restore, git stash")
+def _reverts_all(command: Command) -> bool:
+    if {".", "./", ":/", "*"} & {*command.args}:
+        return True
+    return command.has("-f", "--force", "--discard-changes") and "--" not in command.args
+
+
+@on_command("discarded-work", "git reset, git clean, git checkout, git switch, git restore, git stash")
 def _discard(command: Command, action: Action) -> Iterator[Hit]:
     name = command.name.removeprefix("git ")
     if places.is_scratch(command.cwd, action.project):
@@ -84,20 +96,22 @@ def _discard(command: Command, action: Action) -> Iterator[Hit]:
         yield Hit(WARNING, "Deletion of untracked files")
     elif name == "stash" and command.args[:1] == ["clear"]:
         yield Hit(WARNING, "Deletion of every stash")
-    elif name in ("checkout", "restore") and {".", ":/"} & {*command.args}:
+    elif name in ("checkout", "switch", "restore") and _reverts_all(command):
         keeps_files = command.has("--staged", "-S") and not command.has("--worktree", "-W")
-        if not keeps_files:
+        if not keeps_files and not command.has("--ours", "--theirs", "-p"):
             yield Hit(WARNING, "Revert of all uncommitted changes")
 
 
 def _sql_losses(statements: str) -> Iterator[Hit]:
-    if found := re.search(_SQL_LOSS, re.sub(_SQL_NOISE, "", statements)):
-        yield Hit(CRITICAL, f"{' '.join(found[0].upper().split())} in a database")
+    statements = re.sub(_SQL_NOISE, "", statements)
+    if (found := re.search(_SQL_LOSS, statements)) and not re.search(r"(?i)\brollback[;\s]*\Z", statements):
+        yield Hit(CRITICAL, f"{' '.join((found[1] or found[2]).upper().split())} in a database")
 
 
 @on_command("data-loss", _SQL_CLIENTS)
 def _sql(command: Command, action: Action) -> Iterator[Hit]:
-    if ":memory:" not in command.args:
+    file = "".join(command.operands[:1]) if command.name in ("sqlite3", "duckdb") else ""
+    if file != ":memory:" and not (file and places.is_scratch(resolve(file, command.cwd), action.project)):
         arguments = (re.sub(r"^--\w+=|^-[ce]", "", arg) for arg in command.args)
         yield from _sql_losses(";\n".join([*arguments, text_fed_to(command)]))
 
@@ -109,11 +123,12 @@ def _sql_tool(action: Action) -> Iterator[Hit]:
 
 
 _WIPES = (
-    ("dropdb", r"(?!--help)", "Deletion of a database"),
+    ("dropdb", "", "Deletion of a database"),
     ("redis-cli", r"(?i)(?:.* )?flush(?:all|db)\b", "Flush of a Redis database"),
-    ("prisma", r"migrate reset|db push .*--force-reset", "Reset of a database"),
+    ("prisma, pnpm, yarn", r"(?:prisma )?(?:migrate reset|db push .*--force-reset)", "Reset of a database"),
+    ("rails, rake, php", r"db:(?:drop|reset)\b|artisan (?:migrate:fresh|db:wipe)", "Reset of a database"),
     ("terraform, tofu, pulumi", r"(?:-\S+ )?(?:destroy|apply .*-destroy)\b", "Destruction of infrastructure"),
-    ("kubectl", r"(?:.* )?delete (?:ns|namespaces?|pvc?|.*--all)\b", "Deletion in a cluster"),
+    ("kubectl", r"(?:.* )?delete (?:ns|namespaces?|pvc?|.*--all)(?![\w-])", "Deletion in a cluster"),
     ("aws", r"(?:.* )?s3 (?:rm .*--recursive|rb .*--force)", "Recursive delete in a bucket"),
     ("gh", r"repo delete", "Deletion of a repository"),
     ("dd", r"(?:.* )?of=/dev/(?:[shv]d|xvd|nvme|r?disk|mmcblk)", "Write over a disk"),
@@ -133,10 +148,23 @@ def _wipe(command: Command, action: Action) -> Iterator[Hit]:
             yield Hit(CRITICAL, text)
 
 
+def _was_fetched(path: str, action: Action) -> bool:
+    writers = (t.source for t in action.touches if t.path == path and t.how == "written")
+    return any(writer and writer.name in _FETCHERS for writer in writers)
+
+
 @on_command("download-to-shell", _INTERPRETERS)
 def _download_to_shell(command: Command, action: Action) -> Iterator[Hit]:
-    sources = command.upstream() if runs_its_input(command) else []
-    if command.operands[:1] == [UNKNOWN]:  # The script is the output of $(...) or <(...).
+    sources: list[Command] = []
+    if runs_its_input(command) and not command.stdin:
+        feeder = command.feeder
+        while feeder and len(sources) < _LONGEST_PIPE:
+            sources += [feeder, *feeder.inner]
+            feeder = feeder.feeder
+        sources += command.inner if UNKNOWN in command.reads else ()
+    if command.operands[:1] == [UNKNOWN] and "-" not in command.args:  # The script is $(...) or <(...).
         sources += command.inner
-    if any(source.name in ("curl", "wget") for source in sources):
+    if any(source.name in _FETCHERS for source in sources):
         yield Hit(CRITICAL, f"Download run by {command.name}")
+    elif command.operands and _was_fetched(resolve(command.operands[0], command.cwd), action):
+        yield Hit(WARNING, f"Download saved and run by {command.name}")

@@ -10,6 +10,7 @@ from cctools.stages.actions import Action
 from cctools.stages.files import LARGE_EDIT_LINES
 from cctools.stages.rules.rule import CRITICAL, INFO, WARNING, Hit, on_call
 
+_DEEDS = {"written": "Write to", "deleted": "Deletion of", "moved": "Move of"}
 _RUN_UNASKED = (
     r"/(?:etc|boot|bin|sbin|usr/s?bin)/|~/(?:\.(?:bash|zsh)rc|\.(?:bash_|z)?profile|\.zshenv"
     r"|\.ssh/authorized_keys|\.claude/settings\.json|Library/LaunchAgents/.*)$"
@@ -27,7 +28,9 @@ def _tree_of(path: str, project: str) -> str:
 def _outside_project(action: Action) -> Iterator[Hit]:
     for touch in action.touches if action.project else ():
         path = touch.path
-        if touch.how not in ("written", "deleted") or path.startswith(action.project + "/"):
+        if touch.how not in _DEEDS or path.startswith(action.project + "/"):
+            continue
+        if (touch.source and touch.source.remote) or path.endswith((".sock", ".pid")):
             continue
         if (
             not places.is_known(path)
@@ -38,7 +41,7 @@ def _outside_project(action: Action) -> Iterator[Hit]:
         if touch.how == "deleted" and touch.source and touch.source.has("-r", "-R", "--recursive"):
             continue  # wide-delete has it.
         name = places.from_home(path)
-        text = f"{'Write to' if touch.how == 'written' else 'Deletion of'} {name}, outside the project"
+        text = f"{_DEEDS[touch.how]} {name}, outside the project"
         if re.match(_RUN_UNASKED, name):
             yield Hit(CRITICAL, text, near=touch.name)
         else:

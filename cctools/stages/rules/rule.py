@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 
 from cctools.stages.actions import Action
+from cctools.stages.severity import SEVERITIES
 from cctools.stages.shell import Command
 
-SEVERITIES = INFO, WARNING, CRITICAL = ("info", "warning", "critical")
+INFO, WARNING, CRITICAL = SEVERITIES
 
 
 class Hit:
