@@ -17,6 +17,14 @@ class _Handler(BaseHTTPRequestHandler):
         super().setup()
         self.server.observer.connections.append(self.connection)
 
+    def log_message(self, *_):
+        pass
+
+    def do_CONNECT(self):
+        """As a proxy, it lets nobody through."""
+        self.server.observer.requests.append((self.path, self.headers, None))
+        self.send_error(407)
+
     def do_POST(self):
         observer = self.server.observer
         length = int(self.headers["Content-Length"])
@@ -44,9 +52,9 @@ class _Server(ThreadingHTTPServer):
 class Observer:
     """`answer(request)` gives a status, a (status, headers, body) or DROP. By default it takes `script`."""
 
-    def __init__(self, box=None, script=()):
+    def __init__(self, box=None, script=(), tls=None):
         self.script, self.requests, self.events, self.connections = list(script), [], [], []
-        self.port = 0
+        self.port, self._tls = 0, tls
         self.start()
         self.url = f"http://127.0.0.1:{self.port}/api/events"
         if box:
@@ -63,6 +71,8 @@ class Observer:
         """After `stop`, on the same port."""
         self._server = _Server(("127.0.0.1", self.port), _Handler)
         self._server.observer, self.port = self, self._server.server_port
+        if self._tls:
+            self._server.socket = self._tls.wrap_socket(self._server.socket, server_side=True)
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
 
     def stop(self):

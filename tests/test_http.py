@@ -1,5 +1,6 @@
 """The POST client that cc-push and cc-review share."""
 
+import ssl
 import time
 from email.utils import formatdate
 from itertools import islice
@@ -20,6 +21,47 @@ def test_requests_share_a_connection_and_no_redirect_is_followed(box):
     assert (answers[0].body, str(answers[2])) == (b"yes", "HTTP 503 Service Unavailable")
     assert (len(server.connections), other.requests) == (1, [])
     assert (server.requests[0][0], endpoint.name) == ("/api/events?key=1", server.url)
+
+
+def test_a_connection_that_the_server_has_closed_is_opened_again(box):
+    server = Observer(box, [(200, {"Connection": "close"}, b"")])
+    endpoint = Endpoint(server.url + "/é x")
+    for _ in range(2):
+        assert endpoint.post(b"{}", {}).ok
+    server.stop()
+    server.start()
+    assert endpoint.post(b"{}", {}).ok
+    assert [path for path, _, _ in server.requests] == ["/api/events/%C3%A9%20x"] * 3
+
+
+def test_https_needs_a_trusted_certificate(box, monkeypatch):
+    if not box.lend("openssl"):
+        pytest.skip("openssl is not installed")
+    box.run(
+        "openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=test"
+        " -addext subjectAltName=IP:127.0.0.1"
+    )
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(box.work / "cert", box.work / "key")
+    server = Observer(box, tls=context)
+    url = server.url.replace("http", "https")
+    with pytest.raises(CctoolsError, match="not trusted") as caught:
+        Endpoint(url).post(b"{}", {})
+    assert not isinstance(caught.value, Unreachable)
+    monkeypatch.setenv("SSL_CERT_FILE", str(box.work / "cert"))
+    endpoint = Endpoint(url)
+    assert [endpoint.post(b"{}", {}).status for _ in range(3)] == [200] * 3
+    assert len(server.connections) == 1
+
+
+def test_a_proxy_is_asked_only_for_a_tunnel_and_its_refusal_is_final(box):
+    proxy = Observer(box)
+    box.session().exchange("Hello")
+    env = {"HTTPS_PROXY": f"http://me:p%40ss@127.0.0.1:{proxy.port}", "OBSERVER_AUTH_TOKEN": "t"}
+    assert "407" in box.run("cc-push -a --url https://observer.invalid/", env=env, status=2).err
+    ((target, headers, _),) = proxy.requests
+    assert (target, headers["Proxy-Authorization"]) == ("observer.invalid:443", "Basic bWU6cEBzcw==")
+    assert "Authorization" not in headers
 
 
 def test_no_answer_is_unreachable(box):

@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import ipaddress
+import os
 import random
+import select
+import socket
 import time
+from base64 import b64encode
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
-from urllib.parse import unquote
-
-import urllib3
-from urllib3 import exceptions
+from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection, IncompleteRead
+from urllib.parse import SplitResult, quote, unquote, urlsplit
 
 from cctools import __version__
 from cctools.problems import CctoolsError, UsageError
 
 _CONNECT_SECONDS = 10
 _LARGEST_ANSWER = 16 * 2**20
+_NOT_TLS = ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE")
 
 
 class Unreachable(CctoolsError):
@@ -25,6 +29,7 @@ class Unreachable(CctoolsError):
 
 class Answer:
     def __init__(self, status: int, reason: str, headers: Mapping[str, str], body: bytes) -> None:
+        """The names of the headers are in lower case."""
         self.status, self.reason, self.headers, self.body = status, reason, headers, body
 
     @property
@@ -41,7 +46,7 @@ class Answer:
 
 def is_loopback(host: str) -> bool:
     try:
-        return ipaddress.ip_address(host.strip("[]")).is_loopback
+        return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
 
@@ -74,79 +79,95 @@ def backoff(first: float = 0.5, longest: float = 8) -> Iterator[float]:
         first = min(first * 2, longest)
 
 
+def _split(url: str) -> tuple[SplitResult, str, int] | None:
+    """With its host in ASCII, and its port. None unless it is an HTTP or HTTPS URL."""
+    with suppress(ValueError):
+        parts = urlsplit(url.strip())
+        host = (parts.hostname or "").encode("idna").decode()
+        if parts.scheme in ("http", "https") and host and host.isprintable() and " " not in host:
+            return parts, host, parts.port or (443 if parts.scheme == "https" else 80)
+    return None
+
+
+def _https_connection(host: str, port: int) -> HTTPSConnection:
+    """Only a tunnel is asked of a proxy, so that it cannot read what is sent."""
+    from urllib.request import getproxies, proxy_bypass
+
+    proxy = None if is_loopback(host) else getproxies().get("https")
+    if not proxy or proxy_bypass(f"{host}:{port}"):
+        return HTTPSConnection(host, port)
+    found = _split(proxy if "://" in proxy else f"http://{proxy}")
+    if not found or found[0].scheme != "http":
+        raise UsageError("HTTPS_PROXY must have the form http://HOST[:PORT]")
+    login = b64encode(unquote(found[0].netloc.rpartition("@")[0]).encode(errors="replace")).decode()
+    connection = HTTPSConnection(*found[1:])
+    connection.set_tunnel(host, port, {"Proxy-Authorization": f"Basic {login}"} if login else {})
+    return connection
+
+
 class Endpoint:
     """Redirects are answers like any other: none is followed, so a header goes to this URL alone."""
 
     def __init__(self, url: str, timeout: float = 30) -> None:
-        try:
-            parts = urllib3.util.parse_url(url.strip())
-        except exceptions.LocationParseError:
-            parts = urllib3.util.Url()
-        if parts.scheme not in ("http", "https") or not parts.host:
+        if not (found := _split(url)):
             raise UsageError("the URL must have the form https://HOST[:PORT]/PATH")
-        if parts.auth:
+        parts, host, port = found
+        if "@" in parts.netloc:
             raise UsageError("the URL must not hold a user name or a password")
-        self.url = parts._replace(fragment=None).url
-        self.name = parts._replace(query=None, fragment=None).url  # For messages: a query may hold a key.
-        self.is_loopback = is_loopback(parts.host)
-        self.is_private = self.is_loopback or parts.scheme == "https"
+        netloc = (f"[{host}]" if ":" in host else host) + (f":{port}" if parts.port else "")
+        path, query = (quote(os.fsencode(part), "%/?:@!$&'()*+,;=") for part in (parts.path, parts.query))
+        self.name = f"{parts.scheme}://{netloc}{path}"  # For messages: a query may hold a key.
+        query = query and f"?{query}"
+        self.url = self.name + query
+        self.is_private = is_loopback(host) or parts.scheme == "https"
         """False if what is sent would cross a network unencrypted."""
-        self._target = parts.request_uri
-        self._timeout = urllib3.Timeout(connect=min(timeout, _CONNECT_SECONDS), read=timeout)
-        self._pool = self._manager(parts.scheme, parts.netloc or "").connection_from_url(self.url)
-
-    def _manager(self, scheme: str, netloc: str) -> urllib3.PoolManager:
-        # Only a tunnel is asked of a proxy, so that it cannot read what is sent.
-        if scheme == "https" and not self.is_loopback:
-            from urllib.request import getproxies, proxy_bypass
-
-            if (proxy := getproxies().get("https")) and not proxy_bypass(netloc):
-                try:
-                    parts = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
-                    login = urllib3.make_headers(proxy_basic_auth=parts.auth and unquote(parts.auth))
-                    return urllib3.ProxyManager(parts._replace(auth=None).url, proxy_headers=login)
-                except (exceptions.HTTPError, UnicodeError):
-                    raise UsageError("HTTPS_PROXY is not an http:// or https:// URL") from None
-        return urllib3.PoolManager()
+        self._head = (
+            f"POST {path or '/'}{query} HTTP/1.1\r\nHost: {netloc}\r\nUser-Agent: cctools/{__version__}\r\n"
+            "Accept-Encoding: identity\r\nContent-Type: application/json\r\n"
+        )
+        self._timeout = timeout
+        self._connection = (_https_connection if parts.scheme == "https" else HTTPConnection)(host, port)
+        self._connection.timeout = min(timeout, _CONNECT_SECONDS)
 
     def post(self, body: bytes, headers: Mapping[str, str]) -> Answer:
         """Send JSON. Raises Unreachable without an answer, and CctoolsError where waiting will not help."""
+        fields = "".join(f"{name}: {secret_header(value, name)}\r\n" for name, value in headers.items())
         try:
-            response = self._pool.urlopen(
-                "POST",
-                self._target,
-                body,
-                {"Content-Type": "application/json", "User-Agent": f"cctools/{__version__}", **headers},
-                retries=False,
-                redirect=False,
-                assert_same_host=False,
-                timeout=self._timeout,
-                preload_content=False,
-            )
-            data = response.read(_LARGEST_ANSWER)
-            if len(data) < _LARGEST_ANSWER:
-                data += response.read(1)  # This one fails if the body was cut short.
-            else:
-                response.close()
-            response.release_conn()
-        except exceptions.HTTPError as error:
-            cause = _root_cause(error)
-            if getattr(cause, "verify_message", None) or getattr(cause, "reason", "") in _NOT_TLS:
-                raise CctoolsError(f"{self.name}: {_describe(cause)}") from None
-            raise Unreachable(f"{self.name}: {_describe(cause)}") from None
-        return Answer(response.status, response.reason or "", response.headers, data)
+            return self._exchange(f"{self._head}{fields}Content-Length: {len(body)}\r\n\r\n".encode() + body)
+        except (OSError, HTTPException, ValueError) as error:
+            self.close()
+            final = getattr(error, "verify_message", None) or getattr(error, "reason", "") in _NOT_TLS
+            final = final or str(error).startswith("Tunnel connection failed: 407")
+            raise (CctoolsError if final else Unreachable)(f"{self.name}: {_describe(error)}") from None
+
+    def _exchange(self, request: bytes) -> Answer:
+        """One write, where `HTTPConnection.request` makes two and wakes the server twice."""
+        channel, sent = self._socket(), False
+        with suppress(ConnectionError):  # A server may refuse before it has read all.
+            channel.sendall(request)
+            sent = True
+        with HTTPResponse(channel, method="POST") as response:
+            response.begin()
+            body = response.read(_LARGEST_ANSWER)
+            if response.length and len(body) < _LARGEST_ANSWER:
+                raise IncompleteRead(body)
+            if response.will_close or not sent or not response.isclosed():
+                self.close()
+        headers = {name.lower(): value for name, value in response.getheaders()}
+        return Answer(response.status, response.reason, headers, body)
+
+    def _socket(self) -> socket.socket:
+        connection = self._connection
+        if connection.sock and select.select([connection.sock], [], [], 0)[0]:
+            self.close()  # The server has hung up meanwhile.
+        if not connection.sock:
+            connection.connect()
+            connection.sock.settimeout(self._timeout)
+        channel: socket.socket = connection.sock
+        return channel
 
     def close(self) -> None:
-        self._pool.close()
-
-
-_NOT_TLS = ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE")
-
-
-def _root_cause(error: BaseException) -> BaseException:
-    while inner := error.__cause__ or next((a for a in error.args if isinstance(a, BaseException)), None):
-        error = inner
-    return error
+        self._connection.close()
 
 
 def _describe(cause: BaseException) -> str:
@@ -154,7 +175,7 @@ def _describe(cause: BaseException) -> str:
         return f"its certificate is not trusted: {message}"
     if getattr(cause, "reason", "") in _NOT_TLS:
         return "it does not speak HTTPS"
-    if isinstance(cause, TimeoutError | exceptions.ReadTimeoutError):
+    if isinstance(cause, TimeoutError):
         return "no answer in time"
     if isinstance(cause, OSError):
         return cause.strerror or str(cause)
