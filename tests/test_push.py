@@ -197,6 +197,13 @@ def test_flat_lines_as_they_are_written_and_replaced(box, server):
     assert pushing.err == ""
 
 
+def test_a_flat_line_is_known_however_its_keys_are_ordered(box, server):
+    for line in ('{"role":"user","content":"é"}', '{"content": "\\u00e9", "role": "user"}'):
+        (box.work / "chat.jsonl").write_text(line + "\n")
+        box.run("cc-push --once --transcript-path chat.jsonl")
+    assert [headers["Idempotency-Key"] for _, headers, _ in server.requests] == [""]
+
+
 def test_the_stored_progress_is_what_the_manual_says(box, server):
     """These bytes are on users' disks, and the key is known to their servers."""
     row = {"type": "user", "sessionId": "s", "uuid": "u" * 36, "message": {"content": "a"}}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from collections import Counter
@@ -29,6 +30,8 @@ _AUDIT_KEYS = {
     "NotebookEdit": "notebook_path",
     **dict.fromkeys(("Read", "Write", "Edit", "MultiEdit"), "file_path"),
 }
+# cc-push stores keys that are made of this form, so it must never change.
+_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
 
 def _flat_counts(usage: Row) -> dict[str, int]:
@@ -69,8 +72,8 @@ class Dialects:
         self._occurrences.clear()
 
     def _made_id(self, row: Row) -> str:
-        """The same each time the file is read, and different for a line that is repeated."""
-        digest = blake2b(repr(row).encode(), digest_size=12).hexdigest()
+        """The same each time the file is read, however its keys are ordered, and different for a repeat."""
+        digest = blake2b(_canonical(row).encode(), digest_size=12).hexdigest()
         self._occurrences[digest] += 1
         return f"{digest}-{self._occurrences[digest]}"
 
