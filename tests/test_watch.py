@@ -120,9 +120,10 @@ def test_messages_keep_arriving_while_a_model_thinks(box, session):
 
 def test_without_a_model_the_rules_still_answer_and_a_paste_does_nothing(box, session):
     terminal = watch(box)
-    terminal.type("a pasted query\x1b[A")
-    session.bash("git push -f")
-    terminal.wait_for("git push -f")
+    for pasted, command in (("a pasted query\x1b[A", "make"), ("bash", "git push -f")):
+        terminal.type(pasted)
+        session.bash(command)
+        terminal.wait_for(command)
     assert "▶" not in terminal.raw
     assert "Force push" in press(terminal, "s", "no model to ask")
 
