@@ -13,6 +13,11 @@ FILTERS = [
     "cc-cat --kind prompt",
     "cc-cat --kind call,usage --since 2026-03-03",
     "cc-turns",
+    "cc-tools --status ok,error",
+    "cc-files",
+    "cc-review",
+    "cc-stats",
+    "cc-stats --by tool,turn",
     "cc-stats --by day,model",
     "cc-stats --by session,agent",
     *(f"cc-grep {pattern}" for pattern in PATTERNS),
@@ -45,10 +50,17 @@ def test_direct_equals_piped(box, seed):
 
 def test_wrong_types_in_known_fields_never_crash(box, seed):
     write_history(box, seed, damaged=False)
-    records = box.run("cc-cat -a; cc-turns -a; cc-grep -a alpha; cc-stats -a --by model; cc-ls").bytes
+    derived = (
+        "cc-turns; cc-tools; cc-files; cc-review -a; cc-grep alpha; cc-stats; cc-stats --by block; cc-ls"
+    )
+    records = box.run(f"cc-cat; {derived}").bytes
     (box.work / "records").write_bytes(with_wrong_types(records, seed))
     for path in box.config.rglob("*.jsonl"):
         path.write_bytes(with_wrong_types(path.read_bytes(), seed))
-    commands = ["cc-cat", "cc-tail", "cc-turns", "cc-grep -C 1 a", "cc-stats --by day", "cc-ls"]
-    pipelines = [f"{command} {source} | cc-render" for command in commands for source in ("-a", "records")]
-    assert "Start." in box.run("; ".join([*pipelines, "cc-render --show full records"]), status=None).out
+    commands = "cc-cat,cc-tail,cc-turns,cc-tools,cc-files,cc-review,cc-grep -C 1 a,cc-stats,cc-redact,cc-ls"
+    pipelines = [
+        f"{each} {source} | cc-render" for each in commands.split(",") for source in ("-a", "records")
+    ]
+    pipelines += [f"cc-render records --format {form}" for form in ("markdown", "html", "csv")]
+    pipelines += [f"cc-render records {flag}" for flag in ("--flow", "--show full")]
+    assert "Start." in box.run("; ".join(pipelines), status=None).out
