@@ -201,7 +201,9 @@ def test_a_flat_line_is_known_however_its_keys_are_ordered(box, server):
     for line in ('{"role":"user","content":"é"}', '{"content": "\\u00e9", "role": "user"}'):
         (box.work / "chat.jsonl").write_text(line + "\n")
         box.run("cc-push --once --transcript-path chat.jsonl")
-    assert [headers["Idempotency-Key"] for _, headers, _ in server.requests] == [""]
+    assert [headers["Idempotency-Key"] for _, headers, _ in server.requests] == [
+        "d75dc136d73f57fe8672164189998623"
+    ]
 
 
 def test_the_stored_progress_is_what_the_manual_says(box, server):
