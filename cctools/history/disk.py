@@ -96,6 +96,20 @@ def sync(path: str) -> None:
 
 def create(path: str, mode: int = 0o600) -> int:
     """A descriptor for a new file, in place of whatever an interrupted run left under that name."""
-    with suppress(FileNotFoundError):
+    try:
+        return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+    except FileExistsError:
         os.unlink(path)
-    return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+        return create(path, mode)
+
+
+def copy(source: str, target: str, mode: int) -> None:
+    """Not `shutil.copyfile`, which would open the private new file again and truncate it. On ext4, closing
+    a truncated file starts its write-back, and that doubles the time of a backup."""
+    with open(source, "rb", buffering=0) as old, open(create(target, mode), "wb") as new:
+        # Linux shares the blocks where it can. The loop below copies whatever is left, or says why not.
+        with suppress(AttributeError, OSError):
+            while getattr(os, "copy_file_range")(old.fileno(), new.fileno(), 1 << 30):  # noqa: B009
+                pass
+        while block := old.read(BLOCK_BYTES):
+            new.write(block)

@@ -121,10 +121,7 @@ class Mirror:
         os.utime(target, ns=(before.st_atime_ns, before.st_mtime_ns))
 
     def _copy(self, source: str, mode: int) -> None:
-        from shutil import copyfile
-
-        os.close(disk.create(self.unfinished, mode & 0o700 | 0o600))
-        copyfile(source, self.unfinished)
+        disk.copy(source, self.unfinished, mode & 0o700 | 0o600)
 
     def _replace(self, source: str, target: str, found: os.stat_result, keep: bool = False) -> None:
         if keep:
@@ -169,9 +166,9 @@ class Mirror:
     def _keep(self, target: str) -> None:
         """Give the file a second name, so that it is never without one."""
         mark = _mark_for(target)
-        for last in _versions(target)[-1:]:
-            if archive.version_of(last)[1] == mark and disk.compare(disk.blocks(target), last) == "same":
-                return  # An interrupted run got this far.
+        for kept in _versions(target)[-1 if mark == EARLIER else 0 :]:
+            if archive.version_of(kept)[1] == mark and disk.compare(disk.blocks(target), kept) == "same":
+                return  # An interrupted run got this far, or two config dirs take turns with this name.
         name = _next_version(target, mark)
         try:
             os.link(target, name)
