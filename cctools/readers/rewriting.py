@@ -13,13 +13,14 @@ from stringzilla import find
 from cctools.readers.chunks import file_chunks
 from cctools.readers.probes import is_activity
 from cctools.readers.rows import Row
+from cctools.readers.shell_paths import ShellPaths
 from cctools.readers.tool_blocks import PERSISTED
 
 _STRING = re.compile(rb'("[^"\\]*(?:\\.[^"\\]*)*")', re.DOTALL)
-# What may stand on either side of a whole path in a shell command.
-_BEFORE = r"""(?:(?<![^\s"'`=:,;(<>|&\[{@])|(?<=file://))"""
-_AFTER = r"""(?=$|[/\s"'`:,;)<>|&\]}]|\\[^ ])"""
 _SIDE_FILE = re.compile(r".*[/\\]projects[/\\][^/\\]+[/\\]([^/\\]+)[/\\](.+)")
+_OUTPUT = re.compile(rb"[/\\]([\w-]+)[/\\]+tool-results[/\\]+([\w-][\w.-]*)")
+_PREVIEW = re.compile(rf"{PERSISTED}\n[^\n]*?saved to: ([^\n]+)")
+_PREVIEW_BYTES = 8192
 # Recorded contents that are JSON themselves, and what holds no path but is large or frequent.
 _LEFT_ALONE = frozenset(("structuredPatch", "structuredContent", "cells", "usage", "tools"))
 
@@ -32,12 +33,14 @@ def _holds_paths(key: str) -> bool:
 
 
 def outputs_named(path: str) -> set[tuple[str, str]]:
-    """The files in `tool-results/` that a transcript refers to, each as its session's id and its name."""
-    found, reference = set(), re.compile(rb"/([\w-]+)/tool-results/([\w-][\w.-]*)")
+    """The files in `tool-results/` that a transcript has previews of, each as its session's id and its
+    name. One that it only mentions, as in a folder's listing, is no part of it."""
+    found, mark = set(), PERSISTED.encode()
     for data in file_chunks(path):
         position = -1
-        while (position := find(data, b"/tool-results/", position + 1)) >= 0:
-            if named := reference.match(data, max(0, data.rfind(b"/", 0, position))):
+        while (position := find(data, mark, position + 1)) >= 0:
+            end = data.find(b"\n", position, position + _PREVIEW_BYTES)
+            if named := _OUTPUT.search(data, position, position + _PREVIEW_BYTES if end < 0 else end):
                 found.add((named[1].decode(), named[2].decode()))
     return found
 
@@ -79,12 +82,8 @@ class Rewrite:
         old and new id, and `side` is its new side folder, which also gets the `borrowed` outputs."""
         self._places, (self._old_id, self._new_id), self._side = places, ids, side
         self._borrowed = {(owner, f"tool-results/{name}") for owner, name in borrowed}
-        escaped = {old.replace(" ", "\\ "): new.replace(" ", "\\ ") for old, new in places.items()}
-        self._words = {old: new for old, new in (escaped | places).items() if old != "/"}
-        self._at_start = re.compile(rf"(file://)?({_any_of(places)})(?=$|[/\\])")
-        # A quoted path goes on past a space.
-        words = _any_of(self._words)
-        self._in_command = re.compile(rf"""{_BEFORE}(?!(?<=["'])(?:{words}) )({words}){_AFTER}""")
+        self._longest_first = sorted(places, key=len, reverse=True)
+        self._command = ShellPaths(places).moved
         self._path = lru_cache(maxsize=256)(self._moved_path)
 
     def lines(self, lines: Iterator[bytes], marked: bool = False) -> Iterator[bytes]:
@@ -129,7 +128,7 @@ class Rewrite:
                 if _holds_paths(key):
                     value[key] = self._path(item)
                 elif in_call and key == "command":
-                    value[key] = self._in_command.sub(lambda found: self._words[found[1]], item)
+                    value[key] = self._command(item)
             elif key in _LEFT_ALONE or (in_call and key == "content"):
                 continue
             elif type(item) is dict:
@@ -147,7 +146,7 @@ class Rewrite:
         """The line that says where a large output was saved, and nothing of the output."""
 
         def moved(text: str) -> str:
-            head = re.match(rf"{PERSISTED}\n[^\n]*?saved to: ([^\n]+)", text)
+            head = _PREVIEW.match(text)
             return text[: head.start(1)] + self._path(head[1]) + text[head.end(1) :] if head else text
 
         _change_text(block, key, moved)
@@ -161,15 +160,12 @@ class Rewrite:
             owner, name = side_file[1], side_file[2].replace("\\", "/")
             if owner == self._old_id or (owner, name) in self._borrowed:
                 return f"{self._side}/{name}"
-        if not (found := self._at_start.match(path)):
-            return path
-        new, rest = self._places[found[2]], path[found.end() :]
-        rest = rest.replace("\\", "/") if "\\" in found[2] else rest
-        return (found[1] or "") + (new.rstrip("/") + rest or "/")
-
-
-def _any_of(paths: Collection[str]) -> str:
-    return "|".join(map(re.escape, sorted(paths, key=len, reverse=True)))
+        bare = path.removeprefix("file://")
+        for old in self._longest_first:
+            if bare.startswith(old) and (rest := bare[len(old) :])[:1] in "/\\":
+                rest = rest.replace("\\", "/") if "\\" in old else rest
+                return path.removesuffix(bare) + (self._places[old].rstrip("/") + rest or "/")
+        return path
 
 
 def _change_text(holder: Row, key: str, change: Callable[[str], str]) -> None:

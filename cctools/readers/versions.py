@@ -9,10 +9,11 @@ from cctools.readers.probes import is_activity
 from cctools.readers.rows import parse
 
 _FINGERPRINT_BYTES = 4096
+_BUFFER_BYTES = 1 << 18
 
 
 def _lines(path: str) -> Iterator[bytes]:
-    with open(path, "rb") as file:
+    with open(path, "rb", _BUFFER_BYTES) as file:
         yield from file
 
 
