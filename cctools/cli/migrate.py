@@ -41,8 +41,6 @@ def command(run: runtime.Run) -> None:
     from cctools.render.transfers import undo_commands
 
     args, progress = run.args, ProgressLine(run)
-    if not (args.operands or args.all or args.origin is not None):
-        raise UsageError("no sessions named: give an id, @N, --from OLD, or - for a list from cc-ls")
     if args.to is None:
         raise UsageError("--to DIR is needed: the project that the sessions go to")
     source = wiring.source_of(run, stdin=False)

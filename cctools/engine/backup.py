@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from cctools.engine.chosen import whole_sessions
 from cctools.engine.source import Source
-from cctools.history import archive, joining, layout, mirror, naming
+from cctools.history import archive, joining, layout, mirror, naming, transfer
 from cctools.history.disk import Progress
 from cctools.history.mirror import Mirror
 from cctools.problems import NotFound, Report
@@ -43,6 +43,9 @@ def _add_session(into: Mirror, session: Session) -> None:
         if os.path.dirname(path) == naming.project_folder_of(session.path):
             name = f"{session.id}.jsonl" if path == session.main else os.path.basename(path)
             into.add(path, f"{folder_for(path)}/{name}")
+    for (_, name), path in transfer.borrowed_outputs(session).items():
+        if is_own(side := os.path.dirname(os.path.dirname(path))):
+            into.add(path, f"{folder_for(side)}/{os.path.basename(side)}/tool-results/{name}")
     if root:
         into.add_folder(os.path.join(root, "file-history", session.id), f"file-history/{session.id}")
 

@@ -15,7 +15,8 @@ from cctools.engine.backup import back_up_from
 from cctools.engine.chosen import whole_sessions
 from cctools.engine.listing import resume_command
 from cctools.engine.source import Source
-from cctools.history import archive, disk, joining, layout, moving, naming, transfer, workspace
+from cctools.history import archive, disk, joining, layout, moving, naming, recency, transfer, workspace
+from cctools.history.live import running_clients
 from cctools.history.moving import Move, is_within, rebased
 from cctools.history.sessions import sessions_in
 from cctools.history.transfer import Refused
@@ -40,6 +41,8 @@ class Migration:
         self, source: Source, to: str, origin: str | None = None, move: bool = False, dry_run: bool = False
     ) -> None:
         """`origin` is a workspace: its sessions and those below it are taken, with their projects' memory."""
+        if not (source.operands or source.everything or origin is not None):
+            raise UsageError("no sessions named: give an id, @N, --from OLD, or - for a list from cc-ls")
         self._source, self._report, self._move, self._dry_run = source, source.report, move, dry_run
         self._new = _absolute(to and os.path.realpath(os.path.expanduser(to)), "--to")
         self._old = "" if origin is None else _absolute(origin, "--from")
@@ -62,7 +65,8 @@ class Migration:
             moves = self._moves()
             if moves and not os.path.isdir(self._new):
                 self._report.warn(f"{self._new} does not exist; it must before a session is resumed there")
-            outputs = moving.Outputs({move.session.path for move in moves})
+            live = {name for each in self._config_dirs for name in running_clients(each).values()}
+            outputs = moving.Outputs({move.session.path for move in moves if move.session.id not in live})
             done, total, moved = 0, sum(move.session.size for move in moves), []
             for move in moves:
                 progress(done, total)
@@ -76,9 +80,8 @@ class Migration:
 
     def _moves(self) -> list[Move]:
         """The least recently active first: the client's `--continue` goes by the order of writing."""
-        sessions = {session.path: session for session in whole_sessions(self._source)}
-        if self._old:
-            sessions = {session.path: session for session in self._in_workspace(list(sessions.values()))}
+        chosen = self._in_workspace() if self._old else whole_sessions(self._source)
+        sessions = {session.path: session for session in chosen}
         for session in self._interrupted() if self._move else ():
             sessions.setdefault(session.path, session)
         moves = []
@@ -96,7 +99,13 @@ class Migration:
         nested = is_within(self._new, self._old)
         return is_within(project, self._old) and not (nested and is_within(project, self._new))
 
-    def _in_workspace(self, sessions: list[Session]) -> list[Session]:
+    def _in_workspace(self) -> list[Session]:
+        source, selection = self._source, self._source.selection
+        last, selection.last = selection.last, None  # It counts within the workspace.
+        try:
+            sessions = whole_sessions(source)
+        finally:
+            selection.last = last
         if not any(is_within(session.project, self._old) for session in sessions):
             real = os.path.realpath(self._old)  # The client resolves links, but one may be newer than that.
             self._old = self._old if real == self._new else real
@@ -104,14 +113,15 @@ class Migration:
             raise UsageError("--from and --to are the same directory")
         taken = [session for session in sessions if self._is_taken(session.project)]
         arrived = [s for s in sessions if is_within(s.project, self._new) and not self._is_taken(s.project)]
+        newest = {session.id for session in recency.by_end(taken)[:last]}
+        left, taken = [s for s in taken if s.id not in newest], [s for s in taken if s.id in newest]
         self._projects = {s.project for s in taken} | {
             rebased(s.project, self._new, self._old) for s in arrived
         }
-        source, selection = self._source, self._source.selection
         self._is_exact = not (arrived or source.operands or selection.picks_sessions)
         self._is_exact &= source.history.with_archive and not is_within(self._old, self._new)
         if source.operands and not any(map(os.path.isdir, source.operands)):
-            for session in (s for s in sessions if s not in taken and s not in arrived):
+            for session in (s for s in sessions if s not in (*taken, *left, *arrived)):
                 self._report.error(f"{session.id[:8]}: its project, {session.project}, is not in {self._old}")
             return taken + arrived
         if not taken:

@@ -23,6 +23,8 @@ def _items(session: Session, config_dir: str, folder: str, report: Report) -> li
         path: os.path.join(config_dir, "file-history", session.id, name) for name, path in history.items()
     }
     places |= {paths[0]: os.path.join(folder, session.id, name) for name, paths in sides.items()}
+    for (owner, name), path in transfer.borrowed_outputs(session).items():
+        places.setdefault(path, os.path.join(folder, owner, "tool-results", name))
     beside = filter(None, [*transfer.flat_agents(session), session.main])
     places |= {path: os.path.join(folder, os.path.basename(path)) for path in beside}
     items = [Item(path, target, transfer.whole_content(session, path)) for path, target in places.items()]

@@ -127,6 +127,16 @@ class Group:
             return list(dict.fromkeys(chain(paths, *versions.values())))
         return paths
 
+    def places_of(self, session: str) -> list[str]:
+        """A session's transcript, and its copies in archives."""
+        copies = self.copies.get(session + ".jsonl", ())
+        return [self.mains[session], *(path for path in copies if path.endswith(".jsonl"))]
+
+    def folder_names(self) -> set[str]:
+        """Of the project folders that its sessions' large outputs are looked for in."""
+        paths = chain(*self.sides.values(), *map(self.places_of, self.mains))
+        return {path.rsplit(os.sep, 2)[-2] for path in paths}
+
     def tool_results(self, report: Report) -> Iterator[str]:
         for sides in self.sides.values():
             folders = (os.path.join(side, "tool-results") for side in reversed(sides))

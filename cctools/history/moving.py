@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import uuid
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import cache
 
@@ -13,7 +13,7 @@ from cctools.history.live import running_clients
 from cctools.history.sessions import sessions_in
 from cctools.history.transfer import Item, Refused
 from cctools.problems import Report
-from cctools.readers.rewriting import Rewrite, outputs_named
+from cctools.readers.rewriting import Rewrite
 from cctools.readers.session import Session
 from cctools.readers.versions import joined
 
@@ -65,9 +65,9 @@ class Outputs:
     def _needed_in(self, folder: str) -> set[tuple[str, str]]:
         """Those that the sessions which stay in `folder` refer to."""
         needed: set[tuple[str, str]] = set()
-        for path in layout.scan_folder(folder, Report()).mains.values():
-            with suppress(OSError):
-                needed.update(outputs_named(path) if path not in self._leaving else ())
+        for session in sessions_in(layout.scan_folder(folder, Report()), Report()):
+            if session.path not in self._leaving:
+                needed.update(transfer.borrowed_outputs(session))
         return needed
 
 
@@ -113,7 +113,7 @@ class Move:
         roots = {root, *archives, *map(naming.config_dir_of, session.sides)}
         in_archive = tuple(os.path.join(each, "") for each in roots if archive.is_archive(each))
         sides, history = transfer.files_of(session, [root, self.config_dir, *archives], report)
-        borrowed = dict(self._borrowed())
+        borrowed = transfer.borrowed_outputs(session, [self.side])
         rewrite = Rewrite(self._places(), (session.id, self.result.id), self.side, borrowed)
 
         rewinds = os.path.join(self.config_dir, "file-history", self.result.id)
@@ -182,17 +182,6 @@ class Move:
         if self._memory:
             places[os.path.join(folder, "memory")] = os.path.join(self.folder, "memory")
         return places | dict.fromkeys([*self.session.sides, os.path.join(folder, self.session.id)], self.side)
-
-    def _borrowed(self) -> Iterator[tuple[tuple[str, str], str]]:
-        """Other sessions' outputs that this one refers to, wherever they are by now."""
-        named = outputs_named(self.session.main) if self.session.main else ()
-        for name, owner in {name: owner for owner, name in sorted(named) if owner != self.session.id}.items():
-            sides = (os.path.join(self.source_folder, owner), os.path.join(self.folder, owner), self.side)
-            paths = (os.path.join(side, "tool-results", name) for side in sides)
-            if path := next(
-                (path for path in paths if os.path.isfile(path) and not os.path.islink(path)), ""
-            ):
-                yield (owner, name), path
 
 
 def carry_memory(source: str, target: str, keep: bool, dry_run: bool, report: Report) -> list[Item]:

@@ -75,8 +75,9 @@ def sessions_in(group: Group, report: Report) -> list[Session]:
         session.agents, copies = layout.agents_in(sides, report)
         session.earlier = layout.earlier_versions(session.agents, copies)
     for name, path in group.mains.items():
-        # A fork with no side folder may still refer to outputs in its original's, which is beside it.
-        found[name].sides = found[name].sides or [path[:-6]]
+        # A fork may refer to outputs in its original's side folder: beside it, here or in the archive.
+        beside = (each[:-6] for each in group.places_of(name))
+        found[name].sides = list(dict.fromkeys([*found[name].sides, *beside]))
         found[name].earlier |= layout.earlier_versions([path], group.copies)
     for path in sorted(group.flat_agents):
         if head := _head(path, report):

@@ -8,7 +8,8 @@ from contextlib import suppress
 from functools import partial
 
 from cctools.history import archive, disk, naming
-from cctools.problems import CctoolsError, Report
+from cctools.problems import BadInput, CctoolsError, Report
+from cctools.readers.rewriting import outputs_named
 from cctools.readers.session import Session
 from cctools.readers.versions import joined
 from cctools.records import Record, without_empty
@@ -108,6 +109,22 @@ def files_of(
 def flat_agents(session: Session) -> list[str]:
     """The sub-agents' files that lie beside the session, as version 2.0 kept them."""
     return [path for path in session.agents if os.path.dirname(path) == naming.project_folder_of(path)]
+
+
+def borrowed_outputs(session: Session, sides: Iterable[str] = ()) -> dict[tuple[str, str], str]:
+    """A fork's large outputs stay with the session that it came from. Where each is by now, by that
+    session's id and the file's name. `sides` are further side folders to look in and beside."""
+    named: set[tuple[str, str]] = set()
+    for path in session.files:
+        with suppress(OSError, BadInput):  # Copying it says why.
+            named |= outputs_named(path)
+    found, sides = {}, [*session.sides, *sides]
+    for owner, name in sorted(named):
+        folders = (each for side in sides for each in (side, os.path.join(os.path.dirname(side), owner)))
+        paths = (os.path.join(folder, "tool-results", name) for folder in folders if owner != session.id)
+        if path := next((path for path in paths if os.path.isfile(path) and not os.path.islink(path)), ""):
+            found[owner, name] = path
+    return found
 
 
 def whole_content(session: Session, path: str) -> Content:
