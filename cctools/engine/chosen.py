@@ -15,6 +15,11 @@ from cctools.readers.session import Session
 from cctools.records import IDLE
 
 
+def _is_file_name(name: str) -> bool:
+    """An id may come from a file's rows, and becomes part of the paths that are written and removed."""
+    return not (name.startswith(".") or "/" in name or "\0" in name or name in ("", "memory"))
+
+
 def whole_sessions(source: Source) -> list[Session]:
     """Those selected, oldest first, each with all its files even if only one of them was named."""
     selection = source.selection
@@ -30,4 +35,7 @@ def whole_sessions(source: Source) -> list[Session]:
     references = [{"session": session.id, "path": path} for path, session in files.items()]
     found = [session for session in found if session.path not in files]
     found += open_references(references, source.history, source.report) if references else ()
+    for session in [session for session in found if not _is_file_name(session.id)]:
+        source.report.error(f"{session.path}: its session id, {session.id!r}, cannot name a file")
+        found.remove(session)
     return oldest_first({session.path: session for session in found}.values())

@@ -16,7 +16,9 @@ _INDENT = "  "
 
 def _size(record: Record) -> str:
     count, size = record.get("copied", 0), words.compact(record.get("bytes", 0))
-    size = f"{size} bytes" if size.isdigit() else f"{size[:-1]} {size[-1].replace('B', 'G')}B"
+    size = (
+        words.counted(int(size), "byte") if size.isdigit() else f"{size[:-1]} {size[-1].replace('B', 'G')}B"
+    )
     return f"{words.counted(count, 'file')}, {size}"
 
 
