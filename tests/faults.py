@@ -2,13 +2,22 @@
 
 import errno
 import os
+import re
+import shlex
 import shutil
 import signal
 import sys
 import traceback
+from functools import cache
 from importlib import import_module
 from itertools import count
 from pathlib import Path
+from pkgutil import iter_modules
+from subprocess import CompletedProcess
+
+import pytest
+
+from tests.sandbox import ROOT, Result, Sandbox
 
 _WRITES = ("os.rename", "os.remove", "os.link", "os.mkdir", "os.rmdir", "os.utime", "os.chmod", "os.fsync")
 
@@ -19,16 +28,42 @@ def tree(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in files}
 
 
+@cache
+def _import_all():
+    """Once, and not in every child."""
+    for layer in ("engine", "stages", "history", "readers"):
+        for module in iter_modules([ROOT / "cctools" / layer]):
+            import_module(f"cctools.{layer}.{module.name}")
+    import_module("cctools.render.transfers")
+
+
+@pytest.fixture(autouse=True)
+def forking(box, monkeypatch):
+    """Makes `box.run` fork a command that needs no shell. Pipelines still start the real programs."""
+
+    def run(pipeline, stdin=None, status=0, **options):
+        if stdin is not None or options or not re.fullmatch(r"cc-[\w @/.:'-]+", pipeline):
+            return Sandbox.run(box, pipeline, stdin, status, **options)
+        found = run_forked(box, shlex.split(pipeline))
+        outputs = ((box.root / name).read_bytes() for name in ("forked.out", "forked"))
+        result = Result(CompletedProcess(pipeline, found, *outputs))
+        assert status in (None, found), f"{pipeline}: exit status {found}: {result.err}"
+        return result
+
+    monkeypatch.setattr(box, "run", run)
+
+
 def run_forked(box, words, on_write=lambda event, arguments: None):
     """The command's own `main` in a child, which is far quicker than starting it. Returns its status."""
     main, err = import_module(f"cctools.cli.{words[0][3:]}").main, box.root / "forked"
-    for module in ("engine.migration", "engine.restore", "render.transfers"):
-        import_module(f"cctools.{module}")  # Once, and not in every child.
+    _import_all()
     if pid := os.fork():
         status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
         assert "Traceback" not in err.read_text(), err.read_text()
         return status
     try:
+        os.chdir(box.work)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(os.open(box.root / "forked.out", os.O_WRONLY | os.O_CREAT | os.O_TRUNC), 1)
         os.dup2(os.open(err, os.O_WRONLY | os.O_CREAT | os.O_TRUNC), 2)
         sys.argv = list(map(str, words))
@@ -48,8 +83,9 @@ def run_forked(box, words, on_write=lambda event, arguments: None):
 
 
 def at_each_step(box, words, fault, prepare):
-    """Yields after each run, with `fault` ("kill" or "full") one step later than in the run before."""
-    reached = box.root / "reached"
+    """Yields after each run, with `fault` ("kill" or "full") one step later than in the run before.
+    A run that leaves the same files as an earlier one is passed over."""
+    reached, states = box.root / "reached", []
     for step in count():
         prepare()
         reached.unlink(missing_ok=True)
@@ -69,7 +105,10 @@ def at_each_step(box, words, fault, prepare):
         if not reached.is_symlink():
             assert status == 0 and step > 5
             return
-        yield step
+        state = [(tree(folder), set(folder.rglob("*"))) for folder in (box.config, box.root / "xdg")]
+        if state not in states:
+            states.append(state)
+            yield step
 
 
 def keeper(*folders):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.faults import at_each_step, furnished, keeper, run_forked, story, tree
+from tests.faults import at_each_step, forking, furnished, keeper, run_forked, story, tree  # noqa: F401
 from tests.transcripts import folder_of, line_of
 
 MARKER = "cctools-archive.json"
@@ -290,3 +290,32 @@ def test_on_a_terminal(box):
     assert terminal.finish() == 0
     assert "% of " in terminal.raw
     assert terminal.screen.startswith("Copied 5 files, ") and terminal.screen.endswith(" kB\nArchive: ~/a")
+
+
+def test_a_fork_keeps_the_outputs_that_it_borrows(box):
+    session = furnished(box)
+    fork, other = session.fork(), furnished(box)
+    fork.bash("ls", str(other.output))  # Only a mention.
+    handed_on = archived(back_up(box, f"{fork.id} --to usb"))
+    assert [name for name in handed_on if name.endswith(".txt")] == [
+        str(session.output.relative_to(box.config))
+    ]
+    back_up(box)
+    session.output.unlink()
+    assert box.records(f"cc-grep 'very end' {fork.id}")
+    clean_up(fork)
+    box.run(f"cc-backup --restore {fork.id}")
+    assert session.output.exists()
+    session.output.unlink()
+    (moved,) = box.values("path", f"cc-migrate {fork.id} --to /n --move")
+    assert Path(moved[:-6], "tool-results/big.txt").exists()
+
+
+def test_config_dirs_that_share_an_archive_do_not_fill_it(box):
+    for name in "ab":
+        (memory := box.work / name / "projects/-x/memory").mkdir(parents=True)
+        (memory / "MEMORY.md").write_text(name)
+    archive = back_up(box, "--data-dir a --data-dir b --to usb")
+    for _ in range(2):
+        back_up(box, "--data-dir a --data-dir b --to usb")
+    assert sorted(archived(archive).values()) == [b"a", b"b", b"b"]

@@ -6,7 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.faults import at_each_step, furnished, keeper, run_forked, story, tree
+from cctools.engine.migration import Migration
+from cctools.engine.source import Source
+from cctools.problems import UsageError
+from tests.faults import at_each_step, forking, furnished, keeper, run_forked, story, tree  # noqa: F401
 from tests.transcripts import folder_of, line_of, new_id
 
 
@@ -24,7 +27,7 @@ def remember(box, project, text="Uses tabs", name="MEMORY.md"):
 def test_it_must_be_told_what_to_do(box):
     furnished(box)
     (box.work / "file").touch()
-    before = tree(box.config)
+    before, listed = tree(box.config), box.run("cc-ls").bytes
     for arguments, cause in {
         "--to /b": "no sessions named",
         "--to /b -p shop": "no sessions named",
@@ -38,7 +41,10 @@ def test_it_must_be_told_what_to_do(box):
         "--from /srv --to /srv/": "the same directory",
         "@0 --from /x --to /b": "is not in /x",
     }.items():
-        assert cause in box.run(f"cc-migrate {arguments}", stdin=box.run("cc-ls").bytes, status=2).err
+        assert cause in box.run(f"cc-migrate {arguments}", status=2).err
+    assert "no sessions named" in box.run("cc-migrate --to /b", stdin=listed, status=2).err
+    with pytest.raises(UsageError, match="no sessions named"):
+        Migration(Source(), "/b", move=True)
     assert box.run("cc-migrate - --to /b --move", stdin="").out == ""
     (record,) = box.records("cc-migrate @0 --to /b --move --dry-run")
     assert (record["status"], record["title"], record["copied"]) == ("planned", "Fix the cart", 4)
@@ -154,6 +160,21 @@ def test_only_whole_paths_are_rewritten_and_never_contents(box):
         assert new == old | {"cwd": "/n"} or new["message"]["content"][0]["type"] == "tool_use"
 
 
+def test_a_command_keeps_its_meaning(box):
+    session = box.session("/a")
+    new = "/it's my $5 (x)"
+    session.bash("""echo /a/b '/a' "/a/c d" x=/a""", "")
+    session.bash("cat > /a/x <<'EOF' && ls /a\nroot = /a\nit's\nEOF\nls /a", "")
+    before = tree(box.config)
+    (undo,) = box.values("undo", f"cc-migrate @0 --to {shlex.quote(new)} --move")
+    echo, cat = (each["command"] for each in box.values("input", "cc-cat"))
+    assert box.run(echo).out == f"{new}/b {new} {new}/c d x={new}\n"
+    bare = r"/it\'s\ my\ \$5\ \(x\)"
+    assert cat == f"cat > {bare}/x <<'EOF' && ls {bare}\nroot = /a\nit's\nEOF\nls {bare}"
+    box.run(undo)
+    assert tree(box.config) == before
+
+
 def test_all_other_bytes_stay(box):
     session = box.session("/a/é").exchange("One")
     signed = r'{"type":"thinking","thinking":"\/a\/\u00e9 \ud83d","signature":"c2ln\u003d"}'
@@ -199,6 +220,19 @@ def test_a_workspace_with_its_projects_and_memory(box):
     assert box.values("calls", f"cc-ls -p {new}/web/ui") == [1]
 
 
+def test_last_counts_within_the_workspace(box):
+    for day, project in enumerate(["/a/x", "/a/y", "/other"], 1):
+        box.session(project, start=f"2026-03-0{day}T09:00:00Z").exchange("One")
+    assert box.values("project", "cc-migrate --from /a --to /n --last 1") == ["/n/y"]
+
+
+def test_an_id_that_is_a_path_is_refused(box):
+    box.session(path=box.work / "sent.jsonl", id="../../../out").exchange("One")
+    for command in ("cc-backup sent.jsonl --to usb", "cc-migrate sent.jsonl --to /n --move"):
+        assert "cannot name a file" in box.run(command, status=2).err
+    assert not tree(box.config) and list(tree(box.work)) == ["sent.jsonl"]
+
+
 def test_undoing_leaves_the_targets_own_sessions(box):
     for project in ("/a", "/a/x", "/a/v2"):
         box.session(project).exchange("One")
@@ -234,6 +268,13 @@ def test_a_fork_keeps_the_outputs_that_it_shares(box, order):
         for each in sessions:
             assert box.records(f"cc-grep 'very end' {each.id}")
     assert f"-n1/{sessions[1].id}/tool-results/big.txt" in next(box.config.glob("*/-n1/*.jsonl")).read_text()
+
+
+def test_a_fork_that_is_refused_keeps_them_too(box):
+    fork = furnished(box).fork()
+    fork.go_live()
+    box.run("cc-migrate --from /srv --to /n --move", status=2)
+    assert box.records(f"cc-grep 'very end' {fork.id}")
 
 
 @pytest.mark.parametrize("deleted", ["nothing", "output", "session"])
