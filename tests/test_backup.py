@@ -311,6 +311,30 @@ def test_a_fork_keeps_the_outputs_that_it_borrows(box):
     assert Path(moved[:-6], "tool-results/big.txt").exists()
 
 
+@pytest.mark.parametrize("flags", ["", "-p shop", "-l"])
+def test_a_search_finds_an_output_that_only_a_fork_still_shows(box, flags):
+    session = furnished(box)
+    fork = session.fork()
+    session.path.unlink()
+    shutil.rmtree(session.side / "subagents")
+    assert box.values("session", f"cc-grep -a {flags} 'very end'") == [fork.id]
+
+
+def test_following_a_session_that_is_restored(box):
+    old, new = box.session().exchange("Old"), box.session().exchange("New")
+    back_up(box)
+    clean_up(old)
+    tail = box.start(f"cc-tail -f --kind prompt {old.id} {new.id}")
+    tail.wait_for("New")
+    new.prompt("Still live")
+    tail.wait_for("Still live")
+    box.run(f"cc-backup --restore {old.id}")
+    old.prompt("Resumed")
+    tail.wait_for("Resumed")
+    shown = [(record["text"], record.get("archived")) for record in tail.records if "turn" in record]
+    assert sorted(shown) == [("New", None), ("Old", True), ("Resumed", None), ("Still live", None)]
+
+
 def test_config_dirs_that_share_an_archive_do_not_fill_it(box):
     for name in "ab":
         (memory := box.work / name / "projects/-x/memory").mkdir(parents=True)

@@ -158,8 +158,11 @@ class Follower:
 
     def _adopt(self, session: Session) -> Session:
         self._interest.adopted.add(_name_of(session))
-        self._interest.config_dirs.add(layout.config_dir_of(session.path))
-        self._tracker.add_folder(layout.project_folder_of(session.path))
+        if session.archived and session.path not in map(os.path.abspath, self._source.operands):
+            self._watch_directory(self._source.history.home_of(session))  # It can only go on once restored.
+        else:
+            self._interest.config_dirs.add(layout.config_dir_of(session.path))
+            self._tracker.add_folder(layout.project_folder_of(session.path))
         return session
 
     def _take_over(

@@ -32,6 +32,8 @@ class GrowingSession:
         tracked.changed = set()
         woken = {name for name in self._dormant if tracked.agents.get(name) in changed}
         self._dormant -= woken
+        if tracked.main != session.main:
+            self.reader.conversation.archived = False
         session.main = tracked.main
         session.agents = [path for name, path in tracked.agents.items() if name not in self._dormant]
         session.sides[:] = [tracked.side] if tracked.side else session.sides

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import compress, islice
 
 from cctools.engine.workers import batched, in_order, worker_count
 from cctools.history import recency
@@ -12,9 +13,10 @@ from cctools.history.layout import Group
 from cctools.history.selection import ProjectPattern, Selection
 from cctools.history.sessions import sessions_in
 from cctools.problems import Report
-from cctools.readers.needles import Needle
+from cctools.readers.needles import Needle, exact
 from cctools.readers.picking import Needs
 from cctools.readers.session import Session, SessionReader
+from cctools.readers.tool_blocks import PERSISTED
 from cctools.records import ms_before
 
 TYPE_CHECKING = False
@@ -53,20 +55,43 @@ def open_groups(groups: Sequence[Group], report: Report, with_ends: bool = False
     return [blank.copy(**fields) for found in _each(describe, groups, report) for fields in found]
 
 
-def groups_holding(needle: Needle, groups: Sequence[Group], report: Report) -> list[Group]:
-    def holds(group: Group, problems: Report) -> bool:
-        paths = group.transcripts(problems)
-        if group.sides:
-            paths += group.tool_results(problems)
-        return any(map(needle.may_be_in, paths))
+def groups_holding(
+    needle: Needle, groups: Sequence[Group], report: Report, every: Sequence[Group]
+) -> list[Group]:
+    """`groups` were chosen from `every`. A fork's large outputs stay with its original, chosen or not."""
 
-    return [group for group, held in zip(groups, _each(holds, groups, report), strict=True) if held]
+    def outputs(group: Group, problems: Report) -> list[str]:
+        return list(filter(needle.may_be_in, group.tool_results(problems))) if group.sides else []
+
+    def search(group: Group, problems: Report) -> tuple[bool, list[str]]:
+        hits = outputs(group, problems)
+        return bool(hits) or any(map(needle.may_be_in, group.transcripts(problems))), hits
+
+    found = _each(search, groups, report)
+    held = {group for group, (holds, _) in zip(groups, found, strict=True) if holds}
+    hits = [path for _, paths in found for path in paths]
+    if groups is not every:
+        searched = {name for group in groups for name in group.sides}
+        near = {name for group in groups for name in group.folder_names()}
+        others = [g for g in every if not searched.issuperset(g.sides) and near & g.folder_names()]
+        hits += [path for paths in _each(outputs, others, Report()) for path in paths]
+    if hits:
+        folders = {path.rsplit(os.sep, 4)[-4] for path in hits}
+        previews = Needle([exact(PERSISTED.strip("<>").encode())])
+        rest = [group for group in groups if group not in held and folders & group.folder_names()]
+        borrows = _each(
+            lambda g, problems: any(map(previews.may_be_in, g.transcripts(problems))), rest, report
+        )
+        held.update(compress(rest, borrows))
+    return [group for group in groups if group in held]
 
 
-def sessions_holding(needle: Needle, sessions: list[Session], report: Report, origins: bool) -> list[Session]:
+def sessions_holding(
+    needle: Needle, sessions: list[Session], report: Report, origins: bool, every: Sequence[Group]
+) -> list[Session]:
     """With `origins`, also those that the holders may have copied history from."""
     groups = [Group({}, {session.id: session.sides}, session.files) for session in sessions]
-    held = set(groups_holding(needle, groups, report))
+    held = set(groups_holding(needle, groups, report, every))
     holders = [session for session, group in zip(sessions, groups, strict=True) if group in held]
     if not origins or not holders:
         return holders
@@ -128,13 +153,13 @@ def narrowed(sessions: list[Session], selection: Selection) -> list[Session]:
 
 def choose(groups: list[Group], selection: Selection, report: Report, needs: Needs) -> list[Session]:
     """Sessions that cannot hold the needle are left out, as early as the selection allows."""
-    needle, context = needs.needle or needs.session_needle, needs.needle is None
+    needle, context, every = needs.needle or needs.session_needle, needs.needle is None, groups
     if selection.project is None:
         if selection.since:
             groups = recency.changed_since(groups, selection.since, report)
         if selection.last is not None:
             return list(active(recency.newest_first(groups, report), selection))
         if needle and not context:
-            groups, needle = groups_holding(needle, groups, report), None
+            groups, needle = groups_holding(needle, groups, report, every), None
     sessions = narrowed(open_groups(groups, report), selection)
-    return sessions_holding(needle, sessions, report, context) if needle else sessions
+    return sessions_holding(needle, sessions, report, context, every) if needle else sessions
