@@ -363,7 +363,9 @@ def test_screening_changes_no_answer(monkeypatch):
     masker = Masker()
     twin = copy.deepcopy(masker)
     screened = masker.records(records)
-    monkeypatch.setattr(screening, "rules_for", lambda lines, rules: [rules] * len(lines))
+    monkeypatch.setattr(
+        screening, "rules_for", lambda data, ends, rules: dict.fromkeys(range(len(ends)), rules)
+    )
     assert screened == twin.records(records) != records
 
 

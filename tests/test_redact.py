@@ -68,6 +68,28 @@ def test_it_reads_the_history_itself_and_counts_once(box):
     assert len(set(re.findall(PLACEHOLDER, result.out))) == 2
 
 
+def test_a_long_stream_is_masked_beside_its_reader_with_the_same_result(box):
+    password = noise(14)
+    filler = [{"kind": "reply", "session": "a", "text": f"{n} " + "word " * 2000} for n in range(300)]
+    said = [f"DB_PASSWORD={password}", f"again {password} and {TOKEN}", f"last {password}"]
+    first, later, last = ({"kind": "reply", "session": "a", "text": text} for text in said)
+    records = [first, *filler, later, *filler, {"kind": "title"}]
+    alone = box.run("cc-redact", [*records, last], env={"CCTOOLS_JOBS": "1"})
+    running = box.start("CCTOOLS_JOBS=2 cc-redact", piped=True)
+    running.send(b"".join(map(line_of, records)))
+    running.wait_for('"title"')
+    running.send(line_of(last))
+    running.wait_for("last [REDACTED")
+    assert running.finish() == 0
+    assert re.sub(PLACEHOLDER, "§", running.out) == re.sub(PLACEHOLDER, "§", alone.out)
+    assert (
+        running.err
+        == alone.err
+        == "cc-redact: masked 4: 2 repeated secrets, 1 GitHub token, 1 named secret\n"
+    )
+    assert len(set(re.findall(PLACEHOLDER, running.out))) == 2
+
+
 def test_all_else_passes_through(box):
     box.session().exchange("Look at 9fceb02d0ae598e95dc970b74767f19372d61af8.")
     stream = box.run("cc-cat -a --kind prompt,reply,usage").bytes + line_of(

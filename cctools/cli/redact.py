@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from cctools.cli import flags, runtime, wiring
+from cctools.engine.redaction import masked_lines
 from cctools.masking import Masker
-from cctools.stages.redact import redacted, redacted_lines
+from cctools.stages.redact import redacted
 
 
 def parser() -> flags.Parser:
@@ -30,7 +31,7 @@ def command(run: runtime.Run) -> None:
         if wiring.shows_text(run):
             wrote = wiring.emit(run, redacted(source.records(), masker))
         else:
-            for lines in filter(None, redacted_lines(source.records(), masker)):
+            for lines in filter(None, masked_lines(source, masker)):
                 run.output.write(lines)
                 wrote = True
     except KeyboardInterrupt:  # The usual end of a live run.

@@ -5,7 +5,6 @@ from __future__ import annotations
 import marshal
 import os
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from tempfile import TemporaryFile
@@ -48,12 +47,13 @@ def _summarized(records: Iterable[Record], summary: Summary) -> Iterator[Record]
 
 def _page(export: Export, records: Iterable[Record], report: Report) -> Page:
     """It may run in a worker, so it hands back what it masked and leaves no count behind."""
-    counts: Counter[str] = export.masker.counts if export.masker else Counter()
-    before, summary, read = counts.copy(), Summary(""), export.count
-    content = "".join(export.drawn(_summarized(export.prepared(records), summary))).encode(errors="replace")
-    masked = counts - before
-    counts -= masked
-    return summary.record() if export.count > read else {}, content, dict(masked), report.messages
+    summary, read = Summary(""), export.count
+
+    def drawn() -> bytes:
+        return "".join(export.drawn(_summarized(export.prepared(records), summary))).encode(errors="replace")
+
+    content, masked = export.masker.apart(drawn) if export.masker else (drawn(), {})
+    return summary.record() if export.count > read else {}, content, masked, report.messages
 
 
 def _pages_of_sessions(export: Export, source: Source, sessions: list[Session]) -> Iterator[Page]:

@@ -12,7 +12,7 @@ from cctools.masking.values import IF_RANDOM, IF_UNUSUAL, SECRET, UUID, is_rando
 _EVERYDAY_WORDS = ("key", "keys", "token", "auth", "pass", "secret", "secrets", "credential", "credentials")
 _LINKING_WORDS = ("is", "or", "str", "string", "value", "default")
 _QUOTE = r"""\\{0,7}["'`]"""
-_NAME_END = names.WORD + r"[\w-]{0,48}+"
+_NAME_END = names.WORD + r"""[\w-]{0,48}+(?=[\s"'`\\,:=>?!*(%])"""  # Only these begin a link.
 _LINK = (
     # `name: DB_PASSWORD`, and then `value: ...`.
     rf"(?P<pair>(?:{_QUOTE})?,?{NEWLINE}?{MARGIN}(?:{_QUOTE})?(?:[vV]alue|default)(?:{_QUOTE})? ?[:=] ?)"

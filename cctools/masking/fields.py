@@ -19,6 +19,21 @@ if TYPE_CHECKING:
 Mask = Callable[[str, str, list[Span]], str]
 
 _SHORT = 200
+# Most of a record's fields. They seldom hold a clue, so they are looked at in one go.
+_CONTEXT = (
+    "kind",
+    "ts",
+    "session",
+    "project",
+    "branch",
+    "cwd",
+    "agent",
+    "parent",
+    "id",
+    "model",
+    "tool",
+    "status",
+)
 _TIME = r"[\d-]{10}T[\d:.]{12}Z"
 _FIELD_NAME = r"[a-z][a-z_]{0,24}(?:1h_tokens)?"
 _FRAME = {"kind": _FIELD_NAME} | dict.fromkeys(("ts", "start", "end", "since", "until"), _TIME)
@@ -31,9 +46,13 @@ def rebuilt(record: dict[str, Any], mask: Mask, is_suspect: Callable[[str], obje
     """
     copy: dict[str, Any] = {}
     nested: list[tuple[Any, Any, str, str]] = []  # No recursion: input may be nested a thousand deep.
+    context = {key: value for key in _CONTEXT if type(value := record.get(key)) is str}
+    is_context_clear = not is_suspect("\n".join(context.values()))
     for key, value in record.items():
-        if (_is_plain(key) and _is_clear(value, is_suspect)) or (
-            key in _FRAME and isinstance(value, str) and compiled(_FRAME[key]).fullmatch(value)
+        if (
+            (is_context_clear and key in context)
+            or (_is_plain(key) and _is_clear(value, is_suspect))
+            or (key in _FRAME and isinstance(value, str) and compiled(_FRAME[key]).fullmatch(value))
         ):
             copy[key] = value
         elif key == "matches" and isinstance(value, list):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
 from itertools import accumulate
 
 from cctools.masking import assignments, commands, private_keys, tokens, web
@@ -19,6 +18,7 @@ from cctools.masking.syntax import (
 Clued = Sequence[tuple[bytes, Rule]]
 
 _LONG_TEXT = 1000
+LOWER_CASE = bytes(range(256)).lower()
 
 
 def clued(rules: dict[str, Rule]) -> Clued:
@@ -43,19 +43,15 @@ def find_secrets(text: str) -> Iterator[Span]:
     return iter(find_with(text, lambda plain: apply(RULES, plain)))
 
 
-@cache
-def _fast_find() -> Callable[..., int]:
-    """Loading it would be much of the cost of masking one command."""
-    import stringzilla
-
-    find: Callable[..., int] = stringzilla.find
-    return find
-
-
 def apply(rules: Clued, text: str) -> list[Span]:
     spans: list[Span] = []
-    folded = text.encode("ascii", "replace").lower()  # A byte for each character, so that offsets agree.
-    find = bytes.find if len(folded) < _LONG_TEXT else _fast_find()
+    folded = text.encode("ascii", "replace")  # A byte for each character, so that offsets agree.
+    if len(folded) < _LONG_TEXT:  # Loading stringzilla would be much of the cost of masking one command.
+        folded, find = folded.lower(), bytes.find
+    else:
+        import stringzilla
+
+        folded, find = stringzilla.translate(folded, LOWER_CASE), stringzilla.find
     for clue, rule in rules:
         at = find(folded, clue)
         while at >= 0:

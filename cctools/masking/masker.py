@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
 
 import orjson
 
@@ -18,9 +19,10 @@ from cctools.problems import UsageError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, TypeVar
 
     Record = dict[str, Any]
+    Result = TypeVar("Result")
 
 Passes = list[list[Span]]  # What each pass over a text replaced.
 
@@ -102,15 +104,45 @@ class Masker:
         """The record itself if nothing in it changes, else a copy."""
         return self.records([record])[0]
 
-    def records(self, records: Sequence[Record], lines: Sequence[bytes] | None = None) -> list[Record]:
-        """Much faster than one by one. `lines` are the records as orjson writes them, if they are at hand."""
+    def records(self, records: Sequence[Record]) -> list[Record]:
+        """Much faster than one by one."""
+        kept = list(map(marked, records))
+        try:
+            lines = list(map(orjson.dumps, kept))
+        except TypeError:
+            return [self._every_field(record, self._rules) for record in kept]
+        ends, sessions = list(accumulate(map(len, lines))), [str(record.get("session")) for record in kept]
+        for index, masked in self.changes(b"".join(lines), ends, sessions, kept.__getitem__):
+            kept[index] = masked
+        if sessions:  # Texts that follow belong to the same session.
+            self._known = self._by_session.get(sessions[-1]) or {}
+        return kept
+
+    def changes(
+        self, lines: bytes, ends: list[int], sessions: list[str], record_at: Callable[[int], Record]
+    ) -> Iterator[tuple[int, Record]]:
+        """Of records as JSON, with each one's end and session: those that change, by their numbers."""
         from cctools.masking.screening import rules_for
 
+        needed, by_session = rules_for(lines, ends, self._rules), self._by_session
+        for index, session in enumerate(sessions):
+            if index not in needed and not self._patterns:
+                if session not in by_session:
+                    continue
+                line = lines[index and ends[index - 1] : ends[index]]
+                if not any(map(line.__contains__, by_session[session].values())):
+                    continue
+            record = record_at(index)
+            if (masked := self._every_field(record, needed.get(index, ()))) is not record:
+                yield index, masked
+
+    def apart(self, work: Callable[[], Result]) -> tuple[Result, dict[str, int]]:
+        """With what it masked, which is left uncounted here: a worker has to hand that back."""
+        outer, self.counts = self.counts, Counter()
         try:
-            lines = lines or list(map(orjson.dumps, records))
-        except TypeError:
-            return [self._record(record, None, self._rules) for record in records]
-        return list(map(self._record, records, lines, rules_for(lines, self._rules)))
+            return work(), dict(self.counts)
+        finally:
+            self.counts = outer
 
     def summary(self) -> str:
         if not (total := self.counts.total()):
@@ -120,22 +152,9 @@ class Masker:
             f"{count:,} {_plural(kind, count)}" for kind, count in ranked
         )
 
-    def _record(self, record: Record, line: bytes | None, rules: Clued) -> Record:
-        session = str(record.get("session"))
-        known = self._known = self._by_session.get(session) or {}
-        if (
-            rules
-            or self._patterns
-            or (known and (line is None or any(map(line.__contains__, known.values()))))
-        ):
-            record = self._every_field(record, rules)
-            if known:
-                self._by_session[session] = known
-        if record.get("kind") in ("session", "title"):
-            return record | {"redacted": True}
-        return record
-
     def _every_field(self, record: Record, rules: Clued) -> Record:
+        session = str(record.get("session"))
+        self._known = self._by_session.get(session) or {}
         edits: list[tuple[str, Passes]] = []
         clues = [clue.decode() for clue, _ in rules]
 
@@ -160,6 +179,7 @@ class Masker:
         self._learned = False
         masked = rebuilt(record, mask, is_suspect)
         if self._learned:  # An earlier field may hold what a later one gave away.
+            self._by_session[session] = self._known
             edits.clear()
             masked = rebuilt(record, mask, is_suspect)
         if not edits:
@@ -231,6 +251,11 @@ class Masker:
             self._known[secret] = orjson.dumps(secret)[1:-1]
             self._learned = True
             self._projects.clear()
+
+
+def marked(record: Record) -> Record:
+    """So that no later command opens the files that it names."""
+    return record | {"redacted": True} if record.get("kind") in ("session", "title") else record
 
 
 def _moved_match(match: Any, edits: dict[str, Passes]) -> Any:

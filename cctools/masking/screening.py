@@ -8,32 +8,37 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import accumulate
 
 from stringzilla import find, translate
 
 from cctools.masking import names
-from cctools.masking.finding import Clued
+from cctools.masking.finding import LOWER_CASE, Clued
 from cctools.masking.syntax import Rule
 
-_LOWER_CASE = bytes(range(256)).lower()
 # A colour code may stand in the middle of a clue.
 _CODES = (b"\\u001b", b"\\x1b[", b"\\033[", b"\\e[", b"\\_")
-_IS_WORD = re.compile(names.WORD.encode()).match
-_WORD_CLUES = frozenset(clue.encode() for clue in names.CLUES)
+_COUNTS = r'tokens":\d+(?:,"(?:output|cache_read|cache_write(?:_1h)?)_tokens":\d+)*'
+# The most frequent clues, each with what it mostly turns out to be. A search goes on after that.
+_HARMLESS = {
+    clue.encode(): re.compile(pattern.encode()).match
+    for clue, pattern in {
+        **dict.fromkeys(names.CLUES, f"(?!{names.WORD})."),  # Such as `author` or `passed`.
+        "token": f"{_COUNTS}|(?!{names.WORD}).",
+        "://": r':(?=//(?:[^ "\\@h]{1,40}+|h(?!ook)){0,20}+(?:[ "]|\\[n"]))',  # No login, and no webhook.
+    }.items()
+}
 
 
-def rules_for(lines: Sequence[bytes], rules: Clued) -> list[Clued]:
-    data = b"".join(lines)
-    folded = translate(data, _LOWER_CASE)
-    ends = list(accumulate(map(len, lines)))
+def rules_for(data: bytes, ends: Sequence[int], rules: Clued) -> dict[int, list[tuple[bytes, Rule]]]:
+    """By the number of each line that needs any. `ends` says where the lines end."""
+    folded = translate(data, LOWER_CASE)
     needed: dict[int, list[tuple[bytes, Rule]]] = {}
     for rule in rules:
         clue = rule[0].replace(b"\\", b"\\\\")
-        at = find(folded, clue)
+        at, is_harmless = find(folded, clue), _HARMLESS.get(clue)
         while at >= 0:
-            if clue in _WORD_CLUES and not _IS_WORD(data, at):  # Most are `tokens`, `author` or `passed`.
-                at = find(folded, clue, at + 1)
+            if is_harmless and (harmless := is_harmless(data, at)):
+                at = find(folded, clue, harmless.end())
                 continue
             index = bisect_right(ends, at)
             needed.setdefault(index, []).append(rule)
@@ -44,4 +49,4 @@ def rules_for(lines: Sequence[bytes], rules: Clued) -> list[Clued]:
             index = bisect_right(ends, at)
             needed[index] = list(rules)
             at = find(folded, code, ends[index])
-    return [needed.get(index, ()) for index in range(len(lines))]
+    return needed
