@@ -24,9 +24,9 @@ HOSTILE = """</pre></details></title><script>document.title = 'run'</script><img
 MARKS = r"""` `` ``` ```` ~~~ | \ \| <b> </details> <!-- ![a](http://a) [a]( ) [a]: ] [ ! # ## === --- * > -
     1. :- javascript:a [a](javascript:a) `<i>` `a|b` http://a &lt; " a www."""
 PIECES = [*MARKS.split(), *"\n" * 8, *" " * 4, "    ", "\t", "\n\n", "\n   ", "\n> ", "\n- ", "\n|-|-|\n"]
-OWN_TAGS = """html head meta title style body main section article header h1 h2 h3 h4 h5 h6 p div span small
+OWN_TAGS = """html head meta title style body main nav section article header h1 h2 h3 h4 h5 h6 p div span
     b i a dl dt dd table thead tbody tfoot tr th td details summary pre code ul ol li mark figure figcaption
-    em strong s br hr blockquote"""
+    small em strong s br hr blockquote"""
 TRUSTING = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table")
 TRUSTING.validateLink = lambda _: True
 
@@ -159,22 +159,28 @@ def test_a_session_is_complete_and_show_works_as_for_text(box, name):
     for fact in ("Retry payments on 429", "fix/checkout", "claude-haiku-4-5", "denied", f"{output:,}"):
         assert fact in page.text
     assert page.text.count("List every caller of the payment gateway.") == 1
-    assert list(dict.fromkeys(page.values("href"))) == ["#turn-1", "#turn-2"]
+    assert [target for target in dict.fromkeys(page.values("href")) if "turn" in target] == [
+        "#turn-1",
+        "#turn-2",
+    ]
 
 
 def test_every_turn_of_every_session_has_its_own_anchor(box):
     write_sample(box.config, box.home)
     page = page_of(box.run("cc-render -a --format html").out, "html")
-    assert sorted(page.values("id")) == ["turn-1", "turn-1-1", "turn-1-2", "turn-2"]
+    sessions = ["session", "session-1", "session-2"]
+    assert sorted(page.values("id")) == [*sessions, "turn-1", "turn-1-1", "turn-1-2", "turn-2"]
+    assert page.values("href")[-3:] == ["#" + anchor for anchor in sessions]
+    assert "<nav" not in box.run("cc-render @0 --format html").out
 
 
-def test_only_markdown_cuts_a_long_output_and_it_says_so(box):
-    session = box.session()
+@pytest.mark.parametrize("name", ["markdown", "html"])
+def test_no_input_or_output_is_cut(box, name):
+    session, lines = box.session(), "\n".join(f"line{n}" for n in range(1000)) + "\nend"
     session.prompt("Count")
-    session.bash("seq 100", "\n".join(f"line {n}" for n in range(1, 101)))
-    assert "line 40\n```\n\n… 60 more lines" in box.run("cc-render -a --format md").out
-    assert "line 100" in box.run("cc-render -a --format md --show full").out
-    assert "line 100" in box.run("cc-render -a --format html").out
+    session.bash(lines, lines)
+    session.write("/srv/shop/a.txt", lines)
+    assert box.run(f"cc-render -a --format {name}").out.count("999\nend") == 3
 
 
 def test_a_file_that_was_read_is_highlighted_beside_its_line_numbers(box):
@@ -232,13 +238,16 @@ def test_in_a_browser(box):
     session = write_sample(box.config, box.home)[0]
     session.exchange(HOSTILE + "x" * 500, f"```python\ndef f(): pass  # {'y' * 300}\n```\n{HOSTILE}")
     session.bash(HOSTILE, HOSTILE)
-    box.run(f"cc-render {session.id} -o page.html")
+    box.run(f"cc-render {session.id} -o page.html && cc-render -a -o all.html")
     box.started.append(browser := Browser(box.root / "tmp"))
     browser.attach()
 
     def colour(selector, part="color"):
         found = browser.value(f"getComputedStyle(document.querySelector('{selector}')).{part}")
         return [int(number) for number in re.findall(r"\d+", found)]
+
+    browser.open(box.work / "all.html")
+    assert browser.value("document.querySelector('nav').getBoundingClientRect().top") == 0
 
     browser.open(page := box.work / "page.html")
     assert min(colour("body", "backgroundColor")) > 200

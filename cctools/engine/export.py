@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 
+from cctools.engine.redaction import masked_pieces
 from cctools.engine.source import Source
 from cctools.masking import Masker
 from cctools.problems import UsageError
 from cctools.records import CONVERSATION_KINDS, IDLE, QUIET_SECONDS, Record
 from cctools.render.formats import Format, Writer
 from cctools.render.formats.cleaning import cleaned
+from cctools.render.formats.pauses import JUST_NOW_SECONDS, age_of
 from cctools.render.style import Style
 from cctools.stages.redact import redacted
 
@@ -30,13 +32,17 @@ class Export:
 
     def prepared(self, records: Iterable[Record]) -> Iterator[Record]:
         """Without secrets, before any format has cut one in half, and without control sequences."""
-        for run in _runs(records):
-            pause = [run.pop()] if run[-1]["kind"] == IDLE else []
-            self.count += len(run)
-            if self.form.name != "json":
-                run = list(map(self._cleaned, run))
-            yield from _masked(run, self.masker) if self.masker else run
-            yield from pause
+        return self._counted(map(self._prepared_run, _runs(records)))
+
+    def _counted(self, runs: Iterable[list[Record]]) -> Iterator[Record]:
+        for run in runs:
+            self.count += len(run) - (run[-1]["kind"] == IDLE)
+            yield from run
+
+    def _prepared_run(self, run: list[Record]) -> list[Record]:
+        if self.form.name != "json":
+            run = list(map(self._cleaned, run))
+        return _masked(run, self.masker) if self.masker else run
 
     def _cleaned(self, record: Record) -> Record:
         """A control sequence may be all that parts a token from the word before it, so masking goes first."""
@@ -51,8 +57,12 @@ class Export:
 
     def pieces(self, source: Source, live: bool = True) -> Iterator[str]:
         """The text, as it becomes ready. There is none if the input failed and gave no record."""
-        records = source.records()
-        for piece in self.drawn(self.prepared(records if live else without_pauses(records))):
+
+        def work(records: Iterable[Record]) -> Iterator[list[Record]]:
+            return map(self._prepared_run, _runs(records if live else without_pauses(records)))
+
+        runs = masked_pieces(source, self.masker, work) if self.masker else work(source.records())
+        for piece in self.drawn(self._counted(runs)):
             if self.count or not source.report.failed:
                 yield piece
 
@@ -77,7 +87,7 @@ class Export:
 def _runs(records: Iterable[Record]) -> Iterator[list[Record]]:
     """Whole sessions, as far as they come together and in one go."""
     run: list[Record] = []
-    patience = _FIRST_PAUSE_SECONDS
+    patience = (_FIRST_PAUSE_SECONDS, QUIET_SECONDS)  # After an old record, and after a new one.
     for record in records:
         if record["kind"] != IDLE:
             is_next = len(run) >= _SHORTEST_RUN and record.get("session") != run[-1].get("session")
@@ -85,9 +95,9 @@ def _runs(records: Iterable[Record]) -> Iterator[list[Record]]:
                 yield run
                 run = []
             run.append(record)
-        elif record["waited"] >= patience:
+        elif record["waited"] >= patience[bool(run) and age_of(run[-1]) < JUST_NOW_SECONDS]:
             yield [*run, record]
-            run, patience = [], QUIET_SECONDS
+            run, patience = [], (QUIET_SECONDS, 0)
     if run:
         yield run
 

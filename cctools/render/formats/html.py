@@ -37,6 +37,8 @@ def _attribute(text: str) -> str:
 
 
 class HtmlMarkup(Markup):
+    can_fold = True
+
     def __init__(self) -> None:
         super().__init__()
         self._highlighter = Highlighter()
@@ -64,9 +66,10 @@ class HtmlMarkup(Markup):
         head = f"{_HEAD}<title>{self.text(title)}</title>\n<style>{STYLESHEET}</style>\n</head>\n"
         return head + "<body>\n<main>\n"
 
-    def closing(self, is_empty: bool) -> str:
+    def closing(self, is_empty: bool, sessions: str) -> str:
         lead = self.opening("No records") + self.remark("No records.") if is_empty else ""
-        return lead + "</main>\n</body>\n</html>\n"
+        contents = sessions and f"<nav>\n{self.heading(1, 'Sessions')}{sessions}</nav>\n"
+        return f"{lead}</main>\n{contents}</body>\n</html>\n"
 
     def heading(self, level: int, text: str, anchor: str = "", aside: str = "") -> str:
         inline = self.link(text, "#" + anchor) if anchor else self.text(text)

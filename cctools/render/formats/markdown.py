@@ -24,8 +24,6 @@ def _row(cells: Iterable[str]) -> str:
 
 
 class MarkdownMarkup(Markup):
-    most_lines = 40
-
     def text(self, text: str) -> str:
         return escaped(" ".join(text.split()))
 

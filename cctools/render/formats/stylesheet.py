@@ -20,10 +20,12 @@ STYLESHEET = """
 * { box-sizing: border-box; }
 html { -webkit-text-size-adjust: 100%; text-size-adjust: 100%; }
 body {
+  display: flex; flex-direction: column;
   margin: 0; background: var(--page); color: var(--ink); overflow-wrap: break-word;
   font: 15px/1.55 system-ui, -apple-system, "Segoe UI", Roboto, Helvetica, Arial, sans-serif;
 }
-main { max-width: 60rem; margin: 0 auto; padding: 2.5rem 1.5rem 5rem; }
+main, nav { width: 100%; max-width: 60rem; margin: 0 auto; padding: 2.5rem 1.5rem 5rem; }
+nav { order: -1; padding-bottom: 1rem; }
 section { content-visibility: auto; contain-intrinsic-size: auto 50rem; }
 a[href] { color: var(--accent); text-decoration: none; }
 a[href]:hover { text-decoration: underline; }
@@ -132,7 +134,7 @@ summary.line::before { content: "▸"; } [open] > summary.line::before { content
 .plain > .line { padding-left: 0; } .plain > .inside { padding: 0; }
 
 @media (max-width: 40rem) {
-  main { padding: 1.2rem .8rem 3rem; }
+  main, nav { padding: 1.2rem .8rem 3rem; }
   h1 { font-size: 1.35rem; }
   code, pre, .fields { font-size: 11.5px; }
   .facts { gap: .6rem 1.3rem; padding: .7rem .8rem; }

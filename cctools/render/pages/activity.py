@@ -101,7 +101,7 @@ class FindingsSection(_BySession):
             record.get("model", ""),
         ]
         lead = markup.toned(severity.upper(), _SEVERITY_TONES.get(severity, "dim"))
-        body = self.calls.clipped(record.get("evidence", "")) + markup.remark(markup.phrases(facts))
+        body = self.calls.block(record.get("evidence", "")) + markup.remark(markup.phrases(facts))
         role = "failed" if severity == "critical" else "call"
         return markup.fold((lead, markup.strong(record.get("text", "")), ""), body, role, shown=True)
 

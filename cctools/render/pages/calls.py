@@ -15,7 +15,6 @@ from cctools.render.style import Style
 TONES = {"ok": "good", "error": "bad", "denied": "notice", "interrupted": "notice"}
 _DETAIL_LENGTH = 200
 _OPEN_DIFF_LINES = 30
-_CHARACTERS_A_LINE = 200
 _EDIT_FIELDS = ("old_string", "new_string", "edits", "replace_all", "new_source")
 _PROSE_FIELDS = ("plan", "prompt")
 
@@ -29,25 +28,12 @@ class CallDrawer:
     def __init__(self, markup: Markup, style: Style) -> None:
         self.markup, self.style = markup, style
 
-    def clipped(
-        self, text: str, language: str = "", tone: str = "", times: int = 1, numbered: bool = False
-    ) -> str:
-        """A block. Where it cannot be folded away, a long one gives only its start, and says so."""
-        markup, shown = self.markup, text.rstrip()
-        if not shown:
+    def block(self, text: str, language: str = "", tone: str = "", numbered: bool = False) -> str:
+        if not (text := text.rstrip()):
             return ""
-        whole, most = shown, markup.most_lines and markup.most_lines * times
-        if most and not self.style.full:
-            shown = "\n".join(shown[: most * _CHARACTERS_A_LINE].split("\n")[:most])
         if numbered:
-            drawn = markup.listing(shown, language)
-        else:
-            drawn = markup.diff(shown) if language == "diff" else markup.block(shown, language, tone)
-        if len(shown) == len(whole):
-            return drawn
-        lines = whole.count("\n", len(shown))
-        rest = words.counted(lines or len(whole) - len(shown), "more line" if lines else "more character")
-        return drawn + markup.remark(markup.text(f"… {rest}"))
+            return self.markup.listing(text, language)
+        return self.markup.diff(text) if language == "diff" else self.markup.block(text, language, tone)
 
     def values(self, values: Record, language: str = "") -> str:
         """Named values of any shape: the short ones in a list, and the long ones in blocks."""
@@ -57,13 +43,13 @@ class CallDrawer:
             if name in _PROSE_FIELDS and isinstance(value, str):
                 blocks.append(markup.prose(text))
             elif name in ("command", "content") and isinstance(value, str):
-                blocks.append(self.clipped(text, "bash" if name == "command" else language, times=5))
+                blocks.append(self.block(text, "bash" if name == "command" else language))
             elif "\n" not in text and len(text) <= _DETAIL_LENGTH:
                 short.append((name, text))
             elif isinstance(value, str):
-                blocks += [markup.remark(markup.text(name)), self.clipped(text, language, times=5)]
+                blocks += [markup.remark(markup.text(name)), self.block(text, language)]
             else:
-                blocks += [markup.remark(markup.text(name)), self.clipped(_indented(value), "json", times=5)]
+                blocks += [markup.remark(markup.text(name)), self.block(_indented(value), "json")]
         return markup.fields(short) + "".join(blocks)
 
     def call(
@@ -99,12 +85,12 @@ class CallDrawer:
                 body + markup.checklist(todos),
                 f"{sum(done for done, _ in todos)} of {len(todos)} done",
             )
-        body += self.values(given, _language_of(detail)) + work + self.clipped(changes, "diff", times=5)
+        body += self.values(given, _language_of(detail)) + work + self.block(changes, "diff")
         is_receipt = status == "ok" and ("diff" in result or todos) and not self.style.full
         if not is_receipt:
             text = result.get("text", "")
             if status == "ok" and call.get("tool") == "Read":
-                body += self.clipped(text, _language_of(detail), numbered=True)
+                body += self.block(text, _language_of(detail), numbered=True)
             else:
                 body += self._output(text, status, bool(work), said - {detail})
         lead = (
@@ -118,11 +104,11 @@ class CallDrawer:
 
     def _output(self, text: str, status: str, is_report: bool, said: frozenset[str]) -> str:
         if status != "ok":
-            return self.clipped(re.sub(r"</?tool_use_error>", "", text), tone=TONES.get(status, ""))
+            return self.block(re.sub(r"</?tool_use_error>", "", text), tone=TONES.get(status, ""))
         if not is_report:
-            return self.clipped(text)
+            return self.block(text)
         repeated = max((known for known in said if text.startswith(known)), key=len, default="")
-        return self.clipped(text.removeprefix(repeated).lstrip("\n"))
+        return self.block(text.removeprefix(repeated).lstrip("\n"))
 
     def _tail(self, result: Record, status: str) -> str:
         markup = self.markup

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from itertools import groupby
 
-from cctools.records import Record, local_time, ms_between
+from cctools.records import Record, local_time, ms_between, without_empty
 from cctools.render import words
 from cctools.render.calls import tool_name
 from cctools.render.pages.calls import CallDrawer
@@ -95,6 +95,7 @@ class ConversationSection(_SessionSection):
         super().__init__(markup, style)
         self._calls = CallDrawer(markup, style)
         self._models: dict[str, Tally] = {}
+        self._summary = Summary("")
         self._running: list[Record] = []  # Live calls that wait for their results.
         self._turn = 0
 
@@ -103,11 +104,13 @@ class ConversationSection(_SessionSection):
         return gist(name, 200) or f"Session {words.short_id(records[0])}".strip()
 
     def draw(self, records: list[Record], first: bool, last: bool) -> str:
-        summary = Summary(records[0].get("session", "") if records else "")
+        summary = self._summary
+        summary.session = records[0].get("session", "") if first else summary.session
         for record in records:
             summary.add(record)
             if record["kind"] == "usage":
                 self._models.setdefault(record.get("model", "unknown"), Tally()).add(record)
+        self.entry = summary.record()
         steps = threaded([*self._running, *filter(self.style.shows, records)])
         self._running = []
         while not last and steps and _is_running(steps[-1]):
@@ -117,7 +120,7 @@ class ConversationSection(_SessionSection):
             head = ""
         elif last:
             tools = Counter(record.get("tool", "") for record in records if record["kind"] == "call")
-            head = self._facts(summary.record(), list(self._models), tools)
+            head = self._facts(self.entry, list(self._models), tools)
             numbered = {turn.get("turn"): turn for turn in turns(records) if "continued" not in turn}
             head += self._contents([(numbered[n], anchor) for n, anchor in anchors if n in numbered])
         else:  # More is to come, so no sum is known yet.
@@ -180,12 +183,12 @@ class ConversationSection(_SessionSection):
         elif topic == "thinking" or topic in _WRITTEN_TOPICS:
             body = markup.prose(text)
         else:
-            body = self._calls.clipped(text)
+            body = self._calls.block(text)
         name = gist(topic, 40).capitalize()
         lead = markup.toned(name + ":", "bad" if topic == "error" else "notice" if topic in ALARMS else "dim")
         shown = topic in ("feedback", "error")
         # The first words stand for the text only where it is folded away.
-        detail = "" if body and (shown or markup.most_lines) else markup.text(line)
+        detail = "" if body and (shown or not markup.can_fold) else markup.text(line)
         return markup.fold((lead, detail, ""), body, "note", shown)
 
 
@@ -213,6 +216,8 @@ class TurnsSection(_SessionSection):
             return self._facts(known, [], Counter()) + "".join(parts)
         times = [turn[name] for turn in records for name in ("ts", "end") if name in turn]
         known |= {"start": min(times, default=""), "end": max(times, default=""), **tally.fields()}
+        prompts = sum("prompt" in turn for turn in records)
+        self.entry = without_empty({"kind": "session", "prompts": prompts, "calls": tools.total(), **known})
         models = dict.fromkeys(str(model) for turn in records for model in turn.get("models", ()))
         return self._facts(known, list(models), tools) + self._contents(entries) + "".join(parts)
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterable, Iterator
 
-from cctools.records import CONVERSATION_KINDS, IDLE, QUIET_SECONDS, Record, epoch
+from cctools.records import CONVERSATION_KINDS, IDLE, QUIET_SECONDS, Record
+from cctools.render.formats.pauses import JUST_NOW_SECONDS, age_of
 from cctools.render.pages.activity import FindingsSection, ToolsSection
 from cctools.render.pages.conversation import ConversationSection, TurnsSection
 from cctools.render.pages.listings import HitsSection, OtherSection, SessionsSection
@@ -39,10 +39,12 @@ def _section_of(record: Record) -> tuple[type[Section], object]:
     return found, record.get("session") if found.per_session else None
 
 
-def _is_live(held: list[Record], waited: float) -> bool:
+def _is_live(latest: Record, waited: float) -> bool:
     """A section drawn in parts has no summary on top, so a pipe that is only slow should not pass."""
-    recent = "ts" in held[-1] and time.time() - epoch(held[-1]["ts"]) < _RECENT_SECONDS
-    return waited >= (1 if recent else _PATIENCE_SECONDS)
+    age = age_of(latest)
+    return waited >= (
+        QUIET_SECONDS if age < JUST_NOW_SECONDS else 1 if age < _RECENT_SECONDS else _PATIENCE_SECONDS
+    )
 
 
 def _parts(records: Iterable[Record]) -> Iterator[tuple[type[Section], list[Record], bool]]:
@@ -52,7 +54,7 @@ def _parts(records: Iterable[Record]) -> Iterator[tuple[type[Section], list[Reco
     live = False
     for record in records:
         if record["kind"] == IDLE:
-            live = live or bool(held and _is_live(held, record["waited"]))
+            live = live or bool(held and _is_live(held[-1], record["waited"]))
             is_due = live and record["waited"] >= QUIET_SECONDS
         else:
             if (key := _section_of(record)) != current:
@@ -71,12 +73,17 @@ def _parts(records: Iterable[Record]) -> Iterator[tuple[type[Section], list[Reco
 def document(records: Iterable[Record], markup: Markup, style: Style) -> Iterator[str]:
     section: Section | None = None
     is_empty = True
+    listed: list[Record] = []
     for kind, held, last in _parts(records):
         lead, first = "", section is None
         if section is None:
             section = kind(markup, style)
             title = section.title(held)
-            lead = (markup.opening(title) if is_empty else "") + markup.heading(1, title)
+            anchor = markup.anchor("session") if kind.per_session else ""
+            lead = (markup.opening(title) if is_empty else "") + markup.heading(1, title, anchor)
         yield lead + section.draw(held, first, last)
+        if last and section.entry:
+            listed.append(section.entry | {"title": title, "export": "#" + anchor})
         section, is_empty = None if last else section, False
-    yield markup.closing(is_empty)
+    contents = SessionsSection(markup, style).draw(listed, True, True) if len(listed) > 1 else ""
+    yield markup.closing(is_empty, contents)

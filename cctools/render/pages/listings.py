@@ -49,7 +49,7 @@ class SessionsSection(Section):
         title = gist(session.get("title", ""), 120) or f"Session {words.short_id(session)}"
         return [
             words.moment(session.get("end", "")),
-            markup.link(title, file) if re.fullmatch(r"\w[\w-]*\.\w+", file) else markup.text(title),
+            markup.link(title, file) if re.fullmatch(r"\w[\w-]*\.\w+|#[\w-]+", file) else markup.text(title),
             markup.text(words.project_name(session)),
             markup.code(words.short_id(session)),
             f"{session.get('prompts', 0):,}",

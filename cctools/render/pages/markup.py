@@ -27,7 +27,7 @@ class Markup:
     """A parameter named `text`, `title` or `name` is plain text, and gets escaped. The others, and a table's
     cells, are what these methods have returned. A `tone` is good, bad, notice or dim."""
 
-    most_lines: int | None = None  # Of a tool's output, where it cannot be folded away.
+    can_fold = False
 
     def __init__(self) -> None:
         self._anchors: dict[str, int] = {}
@@ -67,7 +67,8 @@ class Markup:
     def opening(self, title: str) -> str:
         return ""
 
-    def closing(self, is_empty: bool) -> str:
+    def closing(self, is_empty: bool, sessions: str) -> str:
+        """`sessions` is a list of those above, for a format that can show it first though it comes last."""
         return ""
 
     def heading(self, level: int, text: str, anchor: str = "", aside: str = "") -> str:

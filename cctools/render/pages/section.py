@@ -36,6 +36,7 @@ class Section:
 
     def __init__(self, markup: Markup, style: Style) -> None:
         self.markup, self.style = markup, style
+        self.entry: Record = {}  # A `session` record, for the list on a page that has several.
 
     def title(self, records: list[Record]) -> str:
         raise NotImplementedError
