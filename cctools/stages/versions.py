@@ -116,7 +116,7 @@ class Version:
             if other.holds(self.text):
                 return other.data, True
             others.append(other)
-        likely = [other.form for other in others if other.form in self.forms]
+        likely = [other.form for other in others if other.form in self.forms and b"\n" in other.data]
         shown = (other.form for other in others if other.form in self.forms and other.shows_form_of(self.kin))
         if not self.mixed and (form := next(shown, None)):
             return _encoded(self.text, form), True
