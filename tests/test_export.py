@@ -240,6 +240,13 @@ def test_a_file_is_replaced_whole_or_not_at_all(box):
     assert sorted(os.listdir(box.work)) == ["link.md", "old.md"]
 
 
+def test_a_run_that_is_ended_leaves_no_draft(box):
+    script = """sleep 60 | cc-render -o a.md &
+        until [ -n "$(ls -A)" ]; do sleep 0.02; done; kill $!; while [ -n "$(ls -A)" ]; do sleep 0.02; done
+        echo gone"""
+    box.start(script).wait_for("gone")
+
+
 def test_a_list_is_drawn_in_a_file_and_opened_for_a_directory(box):
     first = box.session().exchange("First question", "First answer")
     fork = first.fork().exchange("Second question")

@@ -34,6 +34,17 @@ def _to_output(run: Run, job: Export, source: Source) -> None:
     run.output.flush()
 
 
+def _to_path(run: Run, job: Export, source: Source, path: str, is_folder: bool) -> None:
+    from cctools.cli.signals import unwinding
+
+    with unwinding():  # Or a half-written file would stay behind, hidden.
+        if not is_folder:
+            job.to_file(source, path)
+        elif sessions := job.to_directory(source, path):
+            index = os.path.join(path, "index" + job.form.endings[0])
+            run.say(f"wrote {words.counted(len(sessions), 'session')} and {index}")
+
+
 def export(run: Run) -> None:
     args, template = run.args, None
     if args.output == "":
@@ -59,11 +70,8 @@ def export(run: Run) -> None:
             if masker and masker.counts:
                 run.say(masker.summary())
             raise
-    elif not is_folder:
-        job.to_file(source, path)
-    elif sessions := job.to_directory(source, path):
-        index = os.path.join(path, "index" + form.endings[0])
-        run.say(f"wrote {words.counted(len(sessions), 'session')} and {index}")
+    else:
+        _to_path(run, job, source, path, is_folder)
     if not job.count and source.operands != ["-"]:
         wiring.explain_nothing(run, source, "records")
     for complaint in template.complaints() if template else ():
