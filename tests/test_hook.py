@@ -210,6 +210,12 @@ def test_session_logs_own_lines_and_selection(box):
     assert "no such calls of zz" in box.run("cc-cat --audit zz").err
 
 
+def test_calls_that_share_a_gateways_id_and_a_second_are_all_read(box):
+    line = {"ts": "2026-03-07T22:15:01Z", "session": "s", "tool": "Bash", "id": "call_0"}
+    lines = [line | {"detail": command} for command in ("ls", "cat .env", "ls")]
+    assert box.values("detail", "cc-cat | cc-tools", lines) == ["ls", "cat .env", "ls"]
+
+
 def test_the_filters_answer_from_the_log(box, session):
     fire(box, session, "PostToolUse", **call_of("a", "Read", file_path="/srv/shop/.env"))
     fire(box, session, "PostToolUse", **call_of("b", "Edit", file_path="/srv/shop/a.py", old_string="x"))

@@ -9,11 +9,11 @@ from collections.abc import Iterable, Iterator
 
 from cctools.history import layout
 from cctools.masking import Masker
+from cctools.readers.ids import RANDOM_ID_LENGTH
 from cctools.records import Record, epoch, without_empty
 from cctools.remote.progress import digest
 
 ROLES = {"prompt": "user", "reply": "assistant"}
-_RANDOM_ID_LENGTH = 24
 
 
 def messages(records: Iterable[Record], config_dirs: list[str]) -> Iterator[Record]:
@@ -41,7 +41,7 @@ def messages(records: Iterable[Record], config_dirs: list[str]) -> Iterator[Reco
 
 def key_of(message: Record) -> str:
     """Stored as progress, and known to servers: it must never change."""
-    ts = "" if len(message["id"]) >= _RANDOM_ID_LENGTH else message.get("ts", "")
+    ts = "" if len(message["id"]) >= RANDOM_ID_LENGTH else message.get("ts", "")
     return digest(message.get("session", ""), message["kind"], message["id"], ts)
 
 

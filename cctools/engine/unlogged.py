@@ -16,6 +16,7 @@ from cctools.history.open_calls import Notes, notes_folder, notes_path
 from cctools.history.state import SharedFile, names_in
 from cctools.problems import Report
 from cctools.readers.hook_events import HookEvent, audit_time, subject_of
+from cctools.readers.ids import RANDOM_ID_LENGTH
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 
 _FLUSH_SECONDS = 0.3  # The client writes its rows about 100 ms late.
 _ABANDONED_SECONDS = 600
-_RANDOM_ID_LENGTH = 24
 
 
 def log_the_rest(event: HookEvent, config_dir: str) -> None:
@@ -121,7 +121,7 @@ def _forget_logged(notes: Notes, config_dir: str) -> None:
     for line in audit.logged_calls(config_dir, notes.session, since):
         call = notes.calls.get(line["id"])
         # A gateway's short ids, such as `call_0`, come up again in later turns.
-        if call and (len(call["id"]) >= _RANDOM_ID_LENGTH or line["ts"] >= call["ts"]):
+        if call and (len(call["id"]) >= RANDOM_ID_LENGTH or line["ts"] >= call["ts"]):
             del notes.calls[call["id"]]
 
 

@@ -9,6 +9,7 @@ from collections import Counter
 from hashlib import blake2b
 
 from cctools.readers.conversation import text_of
+from cctools.readers.ids import RANDOM_ID_LENGTH
 from cctools.readers.rows import Row
 from cctools.records import as_timestamp, ms_before
 
@@ -152,9 +153,18 @@ class Dialects:
         ours = {"type": "user", "uuid": self._made_id(row), "cwd": row.get("project")}
         return [row | ours | {"message": {"content": text}}]
 
+    def _logged_id(self, row: Row) -> str:
+        """A gateway's ids, such as `call_0`, come up again, and a line's time is only to the second."""
+        if not (call_id := text_of(row.get("id"))):
+            return self._made_id(row)
+        if len(call_id) >= RANDOM_ID_LENGTH:
+            return call_id
+        self._occurrences[key := f"{row.get('session')} {row['ts']} {call_id}"] += 1
+        return call_id if self._occurrences[key] == 1 else f"{call_id}-{self._occurrences[key]}"
+
     def _audited(self, row: Row) -> list[Row]:
         """A line from cc-hook or session-log: a call and its outcome in one."""
-        call_id, tool = text_of(row.get("id")) or self._made_id(row), row["tool"]
+        call_id, tool = self._logged_id(row), row["tool"]
         place = {"sessionId": row.get("session"), "cwd": row.get("cwd"), "uuid": call_id}
         if row.get("agent"):
             place |= {"isSidechain": True, "agentId": row["agent"]}
