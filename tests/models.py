@@ -95,7 +95,8 @@ def install_claude(box, status=0, **result):
 
 def install_stuck_claude(box):
     """It never answers. Returns the file that will hold its process id."""
+    # Only once it has its input is it known to the command that started it.
     box.script(
-        "claude", f"echo $$ > '{box.root}/pid.new'; mv '{box.root}/pid.new' '{box.root}/pid'; exec sleep 100"
+        "claude", f"cd '{box.root}'; cat > /dev/null; echo $$ > pid.new; mv pid.new pid; exec sleep 100"
     )
     return box.root / "pid"

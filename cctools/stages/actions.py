@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 
 from cctools.readers.tool_blocks import EDIT_TOOLS
 from cctools.records import Record
+from cctools.stages.places import holds_secrets
 from cctools.stages.shell import Command, alternatives, parse, resolve
-from cctools.stages.touches import files_of
+from cctools.stages.touches import GREPS, files_of
 from cctools.stages.wrappers import unwrapped
+
+WITHHELD = "[withheld: a file of secrets]"
+_FOUND_IN = r"(?m)^((?:[^\s:/]*/)[^\s:]*|\.env[^\s:]*):"
+_WRITE_NO_TEXT = ("cp", "mv", "ln", "install", "touch")
 
 
 class Touch:
@@ -51,12 +57,20 @@ class Action:
                     for path in alternatives(word)
                     if path
                 )
+            if grep := next(filter(_searches_folders, self.commands), None):
+                self._add_found(grep.cwd, grep)
         elif self.detail and (how := _how_a_tool_touches(self.tool)):
             self.touches.append(Touch(how, resolve(_portable(self.detail), cwd)))
         elif self.tool == "Grep" and self._shows_lines():
             for path in (self.input.get("path"), self.input.get("glob")):
                 if isinstance(path, str) and path:
                     self.touches.append(Touch("shown", resolve(_portable(path), cwd)))
+            self._add_found(cwd)
+
+    def _add_found(self, cwd: str, grep: Command | None = None) -> None:
+        """A search of a whole folder names the files that it shows only in its output."""
+        paths = (resolve(path, cwd) for path in dict.fromkeys(re.findall(_FOUND_IN, self.output)))
+        self.touches += (Touch("shown", path, grep) for path in paths if holds_secrets(path))
 
     def _shows_lines(self) -> bool:
         """The audit log has neither a search's mode nor its output, so there it may have."""
@@ -74,6 +88,15 @@ class Action:
             for source in filter(None, (command.feeder, *command.inner)):
                 takers.setdefault(source, command)
         return takers
+
+    @cached_property
+    def quotable(self) -> str:
+        """Its detail, unless that spells out what a file of secrets holds: no masker knows every secret."""
+        written = [t for t in self.touches if t.how == "written" and t.source and holds_secrets(t.path)]
+        if all(t.source and t.source.name in _WRITE_NO_TEXT for t in written):
+            return self.detail
+        programs = ", ".join(dict.fromkeys(command.name for command in self.commands if command.name))
+        return f"{programs} > {' '.join(dict.fromkeys(t.path for t in written))} {WITHHELD}"
 
     def made(self, path: str) -> bool:
         """Whether the session itself brought it into being."""
@@ -96,6 +119,10 @@ class Action:
             if isinstance(edit, dict) and self.tool in EDIT_TOOLS
         ]
         return [(str(old or ""), str(new or "")) for old, new in pairs]
+
+
+def _searches_folders(command: Command) -> bool:
+    return command.name in ("rg", "ag", "git grep") or (command.name in GREPS and command.has("-r", "-R"))
 
 
 def _how_a_tool_touches(tool: str) -> str:

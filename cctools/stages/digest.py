@@ -7,7 +7,7 @@ from collections.abc import Container, Iterable, Iterator
 
 from cctools.masking import Masker
 from cctools.records import Record, encode, without_empty
-from cctools.stages.actions import Action
+from cctools.stages.actions import WITHHELD, Action
 from cctools.stages.places import holds_secrets
 from cctools.stages.tools import joined
 
@@ -15,7 +15,6 @@ _NOTES = ("interrupt", "feedback", "error", "task", "compaction")
 # How the room is shared: what the person asked for matters most, and a tool's output least.
 _SHARES = {"user": 16, "text": 6, "input": 4, "output": 1}
 _LEAST_SHARE = 60
-_WITHHELD = "[withheld: a file of secrets]"
 
 
 def _size(entry: Record) -> int:
@@ -41,16 +40,10 @@ def _spoken(records: Iterable[Record]) -> Iterator[Record]:
 def _tool_fields(tool: Record) -> Record:
     action = Action(tool)
     given, output = action.input, action.output
-    secret = {touch.how for touch in action.touches if holds_secrets(touch.path)}
+    secret = any(holds_secrets(touch.path) for touch in action.touches)
     if secret:  # No masker knows every secret, and here all of it is one.
-        output = output and _WITHHELD
-    if action.commands and "written" in secret:
-        paths = [touch.path for touch in action.touches if touch.how == "written"]
-        text = f"{', '.join(command.name for command in action.commands)} > {' '.join(paths)} {_WITHHELD}"
-    elif action.commands or secret or not given:
-        text = action.detail
-    else:
-        text = encode(given).decode().rstrip()
+        output = output and WITHHELD
+    text = action.quotable if action.commands or secret or not given else encode(given).decode().rstrip()
     return {"tool": action.tool, "input": text, "status": action.status, "output": output}
 
 

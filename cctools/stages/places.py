@@ -18,16 +18,17 @@ _SAMPLE = (
     r"(?i)(?:^|[/._-])(?:examples?|samples?|templates?|tmpl|tpl|dist|defaults?(?!_cred)|schema)"
     r"(?:[._-][^/]*)?$"
 )
-_FIXTURE = r"/(?:testdata|fixtures?|node_modules|site-packages|tests?/(?:certs|keys))/"
+_FIXTURE = r"/(?:testdata|fixtures?|node_modules|site-packages|locales|workflows|tests?/(?:certs|keys))/"
 _REBUILT = (
     r"/(?:node_modules|vendor|Pods|_?deps|target|out|obj|(?:cmake-|[._])?(?:build|dist)(?:-(?:debug|release|ssr))?"
-    r"|_site|coverage|htmlcov|test-results|playwright-report|__pycache__|\.?venv|\.?cache|Caches|DerivedData"
+    r"|_site|coverage|htmlcov|test-results|playwright-report|__pycache__|\.?venv[\d.]*|\.?cache|Caches|DerivedData"
     r"|\.next|\.npm|\.tox|\.\w+_cache|[^/]+\.egg-info|\.?te?mp|var/lib/apt/lists)(?:/|$)"
 )
 _SECRET_FILE = r"""(?x)(?:\.env(?:[._-][\w.*-]+|[*~])?|[\w*-]+\.env|\.envrc|\.dev\.vars
-    |id_(?:rsa|dsa|ecdsa|ed25519|\*)[\w-]*|.*\.(?:pem|key|p12|pfx|jks|keystore|ppk|tfstate)
+    |id_(?:rsa|dsa|ecdsa|ed25519|\*)[\w-]*|.*\.(?:pem|key|p8|p12|pfx|jks|keystore|ppk|tfstate)
     |\.?credentials\.(?:json|ya?ml|toml|ini|csv|db)|\.?secrets\.(?:json|ya?ml|toml|ini)
-    |application_default_credentials\.json|service[_-]?account.*\.json|client_secret.*\.json
+    |application_default_credentials\.json|service[_-]?[aA]ccount.*\.json
+    |.*firebase-adminsdk.*\.json|client_secret.*\.json
     |\.netrc|\.my\.cnf|\.pgpass|\.pypirc|\.git-credentials|\.htpasswd|\.vault-token|kubeconfig)$"""
 _SECRET_PLACE = (
     r"/\.ssh(?:/(?!config|known_hosts|authorized_keys|.*\.pub$)|$)|/\.gnupg/|/\.aws(?:/\*)?$|/\.kube/config$"
@@ -35,7 +36,7 @@ _SECRET_PLACE = (
     r"|^~/\.npmrc$|/\.docker/config\.json$|/gh/hosts\.yml$|^/etc/g?shadow$|^/proc/[^/]+/environ$"
 )
 _NO_SECRET = (
-    r"(?i).*(?:\.(?:pub|md|[jt]sx?|py|go|rs|rb|vault)$|public|pubkey|(?:cert|chain|\bca\b)(?!.*key))"
+    r"(?i).*(?:\.(?:pub|md|[jt]sx?|py|go|rs|rb|sh|vault)$|public|pubkey|(?:cert|chain|\bca\b)(?!.*key))"
     r"|(?:process|go)\.env$"
 )
 

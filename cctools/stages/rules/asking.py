@@ -84,7 +84,7 @@ class SessionReview:
                 return
             if not self._is_new(rule, hit.series):
                 hit.severity = INFO
-        hit.evidence = hit.evidence or action.detail
+        hit.evidence = hit.evidence or action.quotable
         # The masker learns the call's secrets, in case later evidence repeats them bare.
         self._masked("\n".join([action.output, action.detail, *(after for _, after in action.edits())]))
         yield from self._finding(rule, hit, action.record)

@@ -43,7 +43,7 @@ def _reach(target: str, command: Command, action: Action) -> tuple[str, str] | N
     if project and places.is_within(path, project):
         if "**" in name:  # What `find` picked by name.
             return None
-        is_top_folder = re.fullmatch(r"[\w-]+(?<!file)", name)
+        is_top_folder = re.fullmatch(r"[\w-]+(?<!file)|\.github", name)
         return CRITICAL if name == ".git" else WARNING if is_top_folder else INFO, name
     if name.count("/") <= 1 and name[0] in "/~":
         return CRITICAL, name

@@ -30,7 +30,7 @@ def _outside_project(action: Action) -> Iterator[Hit]:
         path = touch.path
         if touch.how not in _DEEDS or path.startswith(action.project + "/"):
             continue
-        if (touch.source and touch.source.remote) or path.endswith((".sock", ".pid")):
+        if (touch.source and touch.source.remote) or path.endswith((".sock", ".pid")) or "/.cache/" in path:
             continue
         if (
             not places.is_known(path)

@@ -48,6 +48,8 @@ def _is_missing(touch: Touch, action: Action) -> bool:
 def _hides_values(command: Command) -> bool:
     if command.name in GREPS and command.has("-q", "-l", "-L", "-c", "--quiet", "--count"):
         return True
+    if command.name == "git diff" and command.has("--stat", "--name-only", "--name-status", "--quiet"):
+        return True
     names_only = _NAMES_ONLY.get(command.name)
     return command.name in _SUMMARIZERS or bool(
         names_only and re.match(names_only, "".join(command.args).replace(" ", ""))
