@@ -28,6 +28,7 @@ _DENIALS = (
     r"The user doesn't want to (proceed|take this action)|User (rejected|chose to stay in plan mode)"
     r"|Claude requested permissions to |Permission (to use [\s\S]* has been|for this \w+( use)? was) denied"
     r"|This (Bash )?command (requires approval|contains multiple operations)"
+    r"|File is in a directory that is denied by your permission settings"
     r"|PreToolUse:\S+ hook (blocking )?error|.* was blocked\. For security, Claude Code may only"
 )
 
