@@ -225,8 +225,6 @@ def migrate(
     """Copy or move the named sessions, or all in a `workspace`. Returns a `transfer` record for each."""
     from cctools.engine.migration import Migration
 
-    if not names and workspace is None:
-        raise UsageError("no sessions named: give ids or a workspace")
     return _done(
         _source(names, options),
         lambda source: Migration(source, os.fspath(to), _text(workspace), move, dry_run).records(),
