@@ -214,3 +214,21 @@ def test_wrong_types_never_crash(box):
     pipelines = [f"{command} {source} | cc-render" for command in COMMANDS for source in ("-a", "derived")]
     pipelines += ["cc-render derived", "cc-render --flow derived", "cc-files -a --recover payments.py"]
     assert "pytest" in box.run("; ".join(pipelines), status=None).out
+
+
+def test_refusals_of_clients_that_do_not_mark_them_are_told_by_their_words(box):
+    statuses = {
+        "The user doesn't want to take this action right now.": "denied",
+        "Claude requested permissions to write to /srv/shop/a, but you haven't granted it yet.": "denied",
+        "Permission to use Bash with command rm a\nrm b has been denied.": "denied",
+        "This command requires approval": "denied",
+        "<tool_use_error>File is in a directory that is denied by your permission settings.": "denied",
+        "PreToolUse:Bash hook error: not on Fridays": "denied",
+        "cat: a: Permission denied": "error",
+        "Exit code 1\nThis command requires approval": "error",
+    }
+    session = box.session()
+    session.prompt("Go")
+    for text in statuses:
+        session.result(session.call("Bash", command="x"), text, error=True)
+    assert box.values("status", "cc-tools -a") == list(statuses.values())

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from cctools.prices import cost_of
+from cctools.readers.ids import RANDOM_ID_LENGTH
 from cctools.records import COUNT_FIELDS, Record
 
 TYPE_CHECKING = False
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
     from typing import Any
 
 _KEPT = ("ts", "cost_usd", *COUNT_FIELDS)
-_RANDOM_ID_LENGTH = 24  # Shorter ids, such as a gateway's `call_0`, come up again for other things.
 
 Totals = tuple["Any", ...]
 Exported = tuple[list[int], list[int], bytes]
@@ -41,7 +41,7 @@ class Seen:
             if record_id is None:
                 yield record
             elif kind == "usage":
-                lasting = record_id.startswith("msg_") or len(record_id) >= _RANDOM_ID_LENGTH
+                lasting = record_id.startswith("msg_") or len(record_id) >= RANDOM_ID_LENGTH
                 key = hash(record_id if lasting else (record_id, record.get("session")))
                 if key in totals or key in self._packed:
                     yield from self.fresh(self._increase(key, record))
@@ -49,7 +49,7 @@ class Seen:
                     totals[key] = tuple(map(record.get, _KEPT))
                     yield record
             else:
-                lasting = len(record_id) >= _RANDOM_ID_LENGTH and ":" not in record_id
+                lasting = len(record_id) >= RANDOM_ID_LENGTH and ":" not in record_id
                 key = hash((kind, record_id) if lasting else (kind, record_id, record.get("ts")))
                 if key not in keys:
                     keys.add(key)
