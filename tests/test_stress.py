@@ -1,6 +1,7 @@
 """What goes wrong around a run: files, disks, readers, workers and signals."""
 
 import os
+import re
 import signal
 import sys
 
@@ -97,6 +98,20 @@ def test_memory_does_not_grow_with_a_file(box):
     for command in ("cc-cat", "cc-ls", "cc-turns", "cc-tail", "cc-grep Start", "cc-stats --by day"):
         capped = f"(ulimit -d 70000; {command} {session.id}) | (ulimit -d 70000; cc-render) | wc -l"
         assert int(box.run(capped).out) > 1
+
+
+def test_a_huge_session_is_exported_in_parts_with_nothing_left_out(box):
+    session = box.session()
+    for number in range(40):
+        session.prompt(f"Question {number}")
+        session.bash(f"make {number}", f"output {number} " + "x" * 1_000_000)
+        session.reply(f"Answer {number}")
+    page = box.run(f"cc-render {session.id} --format markdown --no-redact | cut -c -100").out
+    parts = ("## Turn", "Question", "make", "output", "Answer")
+    expected = [f"{part} {number + (part == '## Turn')}" for number in range(40) for part in parts]
+    assert re.findall(rf"(?:{'|'.join(parts)}) \d+", page.partition("\n")[2]) == expected
+    assert "40 turns" not in page  # The table of turns would need the whole session.
+    assert page.count("## Tokens") == 1
 
 
 @linux_only

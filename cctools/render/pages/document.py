@@ -27,6 +27,8 @@ _SECTIONS: dict[str, type[Section]] = {
 }
 _RECENT_SECONDS = 600
 _PATIENCE_SECONDS = 5
+_LONG_CHARACTERS = 32_000_000  # A longer session is drawn in parts, so that it is never held whole.
+_RECORD_CHARACTERS = 2000  # Stands for all but its text.
 
 
 def _section_of(record: Record) -> tuple[type[Section], object]:
@@ -51,7 +53,7 @@ def _parts(records: Iterable[Record]) -> Iterator[tuple[type[Section], list[Reco
     """Each section's records, and whether they are its last."""
     current: tuple[type[Section], object] | None = None
     held: list[Record] = []
-    live = False
+    live, size = False, 0
     for record in records:
         if record["kind"] == IDLE:
             live = live or bool(held and _is_live(held[-1], record["waited"]))
@@ -60,12 +62,17 @@ def _parts(records: Iterable[Record]) -> Iterator[tuple[type[Section], list[Reco
             if (key := _section_of(record)) != current:
                 if current:
                     yield current[0], held, True
-                current, held = key, []
+                current, held, size = key, [], 0
+            elif size > _LONG_CHARACTERS and record["kind"] == "prompt":  # Where no call is open.
+                yield key[0], held, False
+                held, size = [], 0
             held.append(record)
-            is_due = len(held) == key[0].most_held
+            if key[0].per_session:
+                size += len(record.get("text", "")) + _RECORD_CHARACTERS
+            is_due = len(held) == key[0].most_held or size > 2 * _LONG_CHARACTERS
         if is_due and current and held:
             yield current[0], held, False
-            held = []
+            held, size = [], 0
     if current:
         yield current[0], held, True
 
