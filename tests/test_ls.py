@@ -1,6 +1,8 @@
 import os
 import shlex
 
+import pytest
+
 from tests.transcripts import folder_of, usage
 
 
@@ -96,3 +98,25 @@ def test_totals_count_what_forks_share_once(box):
     box.session().exchange("Shared").fork().exchange("Own")
     assert box.values("input_tokens", "cc-ls --totals") == [20, 10, 20]
     assert "Total: 2 sessions · Tokens: 20 in / 10 out" in box.run("cc-ls --totals | cc-render").out
+
+
+@pytest.mark.parametrize("times", ["true", "reset"])
+def test_file_times_that_spare_a_large_history_from_being_opened_hide_nothing(box, times):
+    def dated(transcript):
+        when = transcript.now.timestamp() if times == "true" else 1e9
+        os.utime(transcript.path, (when, when))
+
+    for number in range(210):
+        dated(box.session(f"/srv/p{number % 7}", start="2026-01-01T09:00:00Z").exchange("Old"))
+    dated(box.session("/srv/p0", start="2026-03-02T09:00:00Z").exchange("New"))
+    parent = box.session("/srv/flat", start="2026-02-01T09:00:00Z").exchange("Its agent went on")
+    agent = parent.agent("Look", flat=True)
+    agent.wait(30 * 86400)
+    agent.reply("Late")
+    for transcript in (parent, agent):
+        dated(transcript)
+    parent.path.with_name("empty.jsonl").touch()
+    parent.path.with_name("stub.jsonl").write_text('{"type":"summary","summary":"x","leafUuid":"y"}\n')
+    assert box.values("title", "cc-ls -n 3") == ["Its agent went on", "New", "Old"]
+    assert box.values("title", "cc-ls --since 2026-03-01") == ["Its agent went on", "New"]
+    assert box.values("text", "cc-cat -a --since 2026-03-03 --kind reply") == ["Late"]

@@ -144,15 +144,6 @@ class Group:
                 entry.name: entry.path for each in folders for entry in _entries(each, report)
             }.values()
 
-    def modified(self, report: Report) -> float:
-        latest = 0.0
-        for path in self.transcripts(report, earlier=False):
-            try:
-                latest = max(latest, os.stat(path).st_mtime)
-            except OSError:
-                return float("inf")  # Reading it will say why.
-        return latest
-
 
 def names_in(folder: str, report: Report) -> list[str]:
     try:

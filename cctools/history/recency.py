@@ -3,28 +3,50 @@
 from __future__ import annotations
 
 import heapq
+import os
 from collections.abc import Iterator
 
 from cctools.history.layout import Group
 from cctools.history.sessions import sessions_in
 from cctools.problems import Report
+from cctools.readers import probes
 from cctools.readers.session import Session
 from cctools.records import epoch
 
 # Below this, looking into every file costs less than it risks to believe a file's time.
 _FEW_GROUPS = 200
 _CLOCK_SKEW_SECONDS = 300
+_STUB_BYTES = 256
 
 
 def _ended(session: Session) -> float:
     return epoch(session.end) if session.find_end() else 0.0
 
 
+def _is_stub(path: str, group: Group) -> bool:
+    """Version 2.0 leaves files with no conversation, and a new one would have its whole folder opened."""
+    if not group.flat_agents or group.copies:  # An emptied file may have an earlier version.
+        return False
+    return path in group.mains.values() and not probes.end_time(path)
+
+
+def _modified(group: Group, report: Report) -> float:
+    latest = 0.0
+    try:
+        for path in group.transcripts(report, earlier=False):
+            if (status := os.stat(path)).st_mtime > latest:
+                is_stub = status.st_size < _STUB_BYTES and _is_stub(path, group)
+                latest = latest if is_stub else status.st_mtime
+    except OSError:
+        return float("inf")  # Reading it will say why.
+    return latest
+
+
 def _by_mtime(groups: list[Group], report: Report) -> list[tuple[float, Group]]:
     """Oldest first, each with a time by which it must have ended."""
     if len(groups) <= _FEW_GROUPS:
         return [(float("inf"), group) for group in groups]
-    timed = [(group.modified(report) + _CLOCK_SKEW_SECONDS, group) for group in groups]
+    timed = [(_modified(group, report) + _CLOCK_SKEW_SECONDS, group) for group in groups]
     timed.sort(key=lambda pair: pair[0])
     # Some archivers reset every file's time. Then the oldest files are the ones to show it.
     for limit, group in [pair for pair in timed if pair[0] > _CLOCK_SKEW_SECONDS][:2] + timed[:1]:
