@@ -75,13 +75,13 @@ def measure_live(scratch):
     row("cc-push, events a second", f"{rate:,.0f}", "≥ 1,000", rate >= 1000)
 
 
-def measure_wide(scratch, history, megabytes, only):
+def measure_wide(scratch, history, megabytes, only, jobs):
     for shape in [None] if history else [shape for shape in shapes.SHAPES if re.search(only, shape.__name__)]:
         box = sandbox(scratch, history)
         if shape:
             shape(box.config, megabytes)
         print(f"\n{shape.__name__ if shape else history}")
-        for name, seconds, floors, peak in wide.survey(box):
+        for name, seconds, floors, peak in wide.survey(box, jobs):
             print(f"  {name:36} {seconds:7.2f} s {floors:6.1f}x {peak:6} MB", flush=True)
         shutil.rmtree(box.root)
 
@@ -92,10 +92,11 @@ def main():
     parser.add_argument("--megabytes", type=int, default=1000, help="the size of a history that is made")
     parser.add_argument("--wide", action="store_true", help="every command on every shape, not the targets")
     parser.add_argument("--only", default="", metavar="REGEX", help="the targets or shapes that match")
+    parser.add_argument("--jobs", default="", metavar="REGEX", help="with --wide, the jobs that match")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if args.wide:
-            measure_wide(scratch, args.history, args.megabytes, args.only)
+            measure_wide(scratch, args.history, args.megabytes, args.only, args.jobs)
             return
         box = sandbox(scratch, args.history)
         if not args.history:

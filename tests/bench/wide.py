@@ -1,5 +1,7 @@
 """Every command and format, by every interface, on each shape of history."""
 
+import re
+
 from tests.bench.targets import FLOOR
 from tests.bench.timing import once
 
@@ -22,7 +24,7 @@ _FILTERS = [
 _CALLS = ["sessions()", "read()", "turns()", "tools()", "stats(by='day')", "search('socket')"]
 
 
-def survey(box):
+def survey(box, chosen):
     """Yields each job's name, seconds, multiple of the floor, and peak megabytes."""
     once(box, "cc-cat -a > stream")
     floor = once(box, FLOOR)[0]
@@ -32,5 +34,6 @@ def survey(box):
     for call in _CALLS:
         jobs[f"api.{call}"] = f'python -c "from cctools import api\nfor _ in api.{call}: pass"'
     for name, pipeline in jobs.items():
-        seconds, megabytes = once(box, pipeline)
-        yield name, seconds, seconds / floor, megabytes
+        if re.search(chosen, name):
+            seconds, megabytes = once(box, pipeline)
+            yield name, seconds, seconds / floor, megabytes
