@@ -116,12 +116,14 @@ def session_at(path: str, head: Head, report: Report) -> Session | None:
 def oldest_first(sessions: Iterable[Session]) -> list[Session]:
     """By start, with a fork behind its original: the first to come owns what they share."""
     ordered = sorted(sessions, key=lambda session: (session.start, session.id, -session.size))
+    tied: set[Session] = set()
     for earlier, later in pairwise(ordered):
         if earlier.start and ms_between(earlier.start, later.start) < _SAME_START_MS:
-            for session in (earlier, later):
-                if session.main and not session.origin:
-                    with suppress(OSError):
-                        session.origin = probes.predecessor(session.main, session.id)
+            tied.update((earlier, later))
+    for session in tied:
+        if session.main and not session.origin:
+            with suppress(OSError):
+                session.origin = probes.predecessor(session.main, session.id)
     by_id = {session.id: session for session in ordered}
 
     def place(session: Session) -> tuple[str, int]:
