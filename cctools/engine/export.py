@@ -68,7 +68,7 @@ class Export:
 
     def to_file(self, source: Source, path: str) -> None:
         """The file appears whole or not at all."""
-        from cctools.engine.drafts import Draft
+        from cctools.history.drafts import Draft
 
         _refuse_input(path, source)
         with Draft(path) as draft:

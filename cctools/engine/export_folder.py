@@ -10,10 +10,10 @@ from itertools import chain
 from tempfile import TemporaryFile
 
 from cctools.engine.batch import Batch, map_sessions
-from cctools.engine.drafts import Draft
 from cctools.engine.export import Export, without_pauses
 from cctools.engine.source import Source
 from cctools.engine.workers import in_order, worker_count
+from cctools.history.drafts import Draft
 from cctools.history.sessions import oldest_first
 from cctools.problems import CctoolsError, Report, UsageError
 from cctools.readers.picking import Needs

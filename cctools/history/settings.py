@@ -7,10 +7,10 @@ import math
 import os
 import re
 import stat
-import tempfile
 from contextlib import suppress
 from typing import Any
 
+from cctools.history.drafts import Draft
 from cctools.history.naming import default_config_dir
 from cctools.problems import BadInput, CctoolsError
 
@@ -76,30 +76,12 @@ class Settings:
         return _BOM * self.text.startswith(_BOM) + text.replace("\n", "\r\n" if "\r\n" in self.text else "\n")
 
     def save(self, new_mode: int) -> None:
-        """Through a symbolic link, with the old owner and mode. `new_mode` is for a file that is new."""
-        target = os.path.realpath(self.path)
-        if self._original is not None and not os.access(target, os.W_OK):
-            raise self.refusal("it is read-only")
-        os.makedirs(os.path.dirname(target), 0o700 | new_mode | (new_mode & 0o044) >> 2, exist_ok=True)
-        try:
-            descriptor, draft = tempfile.mkstemp(prefix=".settings-", dir=os.path.dirname(target))
-            try:
-                self._write(descriptor, None if self._original is None else os.stat(target), new_mode)
-                if self._read() != self._original:
-                    raise CctoolsError(f"{self.path}: another program has just changed it; try again")
-                os.replace(draft, target)
-            except BaseException:
-                os.unlink(draft)
-                raise
-        except OSError as error:
-            raise self.refusal(error.strerror or str(error)) from None
-
-    def _write(self, descriptor: int, old: os.stat_result | None, new_mode: int) -> None:
-        with open(descriptor, "wb") as file:
-            if old:
-                with suppress(PermissionError):
-                    os.fchown(descriptor, old.st_uid, old.st_gid)
-            os.fchmod(descriptor, stat.S_IMODE(old.st_mode) if old else new_mode)
-            file.write(self.new_text().encode())
-            file.flush()
-            os.fsync(descriptor)
+        """`new_mode` is for a file that is new."""
+        folder = os.path.dirname(os.path.realpath(self.path))
+        os.makedirs(folder, 0o700 | new_mode | (new_mode & 0o044) >> 2, exist_ok=True)
+        with Draft(self.path, new_mode) as draft:
+            draft.write(self.new_text().encode())
+            draft.sync()
+            if self._read() != self._original:
+                raise CctoolsError(f"{self.path}: another program has just changed it; try again")
+            draft.publish()

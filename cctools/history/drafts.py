@@ -11,10 +11,11 @@ from cctools.problems import CctoolsError
 
 
 class Draft:
-    """Follows a symbolic link, and keeps the old file's mode. A device or a pipe is simply written to."""
+    """Follows a symbolic link, and keeps the old owner and mode. A device or a pipe is simply written to."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, new_mode: int = 0o666) -> None:
         self._path, self._target, self._draft = path, os.path.realpath(path), ""
+        self._new_mode = new_mode
 
     @contextmanager
     def _naming_errors(self) -> Iterator[None]:
@@ -23,24 +24,27 @@ class Draft:
         except BrokenPipeError:
             raise
         except OSError as error:
-            raise CctoolsError(f"{self._path}: {error.strerror}") from None
+            kept = "; left as it is" * os.path.isfile(self._path)
+            raise CctoolsError(f"{self._path}: {error.strerror}{kept}") from None
 
     def __enter__(self) -> Draft:
         with self._naming_errors():
-            mode = os.stat(self._path).st_mode if os.path.exists(self._path) else None
-            if mode is not None and not stat.S_ISREG(mode):
+            old = os.stat(self._path) if os.path.exists(self._path) else None
+            if old and not stat.S_ISREG(old.st_mode):
                 self._file = open(self._path, "wb")
                 return self
-            if mode is not None and not os.access(self._path, os.W_OK):
-                raise CctoolsError(f"{self._path}: it is read-only")
-            draft = os.path.join(os.path.dirname(self._target), f".cc-render-{os.urandom(6).hex()}")
+            if old and not os.access(self._path, os.W_OK):
+                raise CctoolsError(f"{self._path}: it is read-only; left as it is")
+            draft = os.path.join(os.path.dirname(self._target), f".cctools-{os.urandom(6).hex()}")
             descriptor = os.open(
-                draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666 if mode is None else 0o600
+                draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if old else self._new_mode
             )
             self._file, self._draft = open(descriptor, "wb"), draft
-            if mode is not None:
+            if old:
+                with suppress(OSError):  # Only root may give a file away.
+                    os.fchown(descriptor, old.st_uid, old.st_gid)
                 with suppress(PermissionError):  # Some file systems have no modes.
-                    os.fchmod(descriptor, stat.S_IMODE(mode))
+                    os.fchmod(descriptor, stat.S_IMODE(old.st_mode))
         return self
 
     def write(self, data: bytes) -> None:
@@ -49,6 +53,11 @@ class Draft:
         except OSError:
             with self._naming_errors():
                 raise
+
+    def sync(self) -> None:
+        with self._naming_errors():
+            self._file.flush()
+            os.fsync(self._file.fileno())
 
     def publish(self) -> None:
         with self._naming_errors():
