@@ -50,7 +50,7 @@ def test_scopes(box):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b'{"a": 1,\n}', "line 2 is not valid JSON"),
+        (b'{"a": 1,\n// why\n"b": 2}', "line 2 is not valid JSON"),
         ("{}".encode("utf-16"), "it is not UTF-8"),
         (b"[]", "it is not a JSON object"),
         (b'{"a": 1, "a": 2}', 'it has the key "a" twice'),
