@@ -116,6 +116,13 @@ API key: §
 AWS Secret Access Key [None]: §
 | password | § |
 app:§@tcp(db:3306)/shop
+http_proxy=bob:§@proxy.example.org:8080
+connect to admin:§@10.0.0.7 first
+NONCE_SALT=§
+{“api_key”: “§”}
+password = ‘§’
+docker login -u bob --password-stdin <<< "§"
+sudo -S ls <<< §
 ssh-keygen -t ed25519 -N '§'
 machine example.org login jo password §
 CREATE USER app WITH PASSWORD '§';

@@ -169,6 +169,11 @@ DB_PASSWORD=
 DB_PASSWORD=********
 DB_PASSWORD_FILE=/run/secrets/db
 PWD=/srv/shop2
+mailto:Bob.Lee@example.com serviceAccount:ci-123456@shop.example.com npm:react19@latest
+node:20-Alpine3@sha256:abc git@github.com:a/b.git
+salt = os.urandom(16); BCRYPT_SALT_ROUNDS=12
+The “password” field, and the ‘token’: “see the docs”
+sudo -s <<< "apt update"; docker login --password-stdin <<< "$TOKEN"
 GITHUB_TOKEN: ${{ secrets.GITHUB_TOKEN }}
   id-token: write
 ACCESS_TOKEN = "accessToken"

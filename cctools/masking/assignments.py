@@ -6,20 +6,31 @@ import re
 
 from cctools.masking import names
 from cctools.masking.literals import IN_LINE, SCHEME, Place, value_at
-from cctools.masking.syntax import ALPHANUMERIC, MARGIN, NEWLINE, PATH_MARGIN, Rule, Span, compiled, run_start
+from cctools.masking.syntax import (
+    ALPHANUMERIC,
+    CURLY_CLOSE,
+    MARGIN,
+    NEWLINE,
+    PATH_MARGIN,
+    Rule,
+    Span,
+    compiled,
+    run_start,
+)
 from cctools.masking.values import IF_RANDOM, IF_UNUSUAL, SECRET, UUID, is_random, is_secret
 
 _EVERYDAY_WORDS = ("key", "keys", "token", "auth", "pass", "secret", "secrets", "credential", "credentials")
 _LINKING_WORDS = ("is", "or", "str", "string", "value", "default")
 _QUOTE = r"""\\{0,7}["'`]"""
-_NAME_END = names.WORD + r"""[\w-]{0,48}+(?=[\s"'`\\,:=>?!*(%])"""  # Only these begin a link.
+_NAME_END = names.WORD + r"""[\w-]{0,48}+(?=[\s"'`”’\\,:=>?!*(%])"""  # Only these begin a link.
 _LINK = (
     # `name: DB_PASSWORD`, and then `value: ...`.
     rf"(?P<pair>(?:{_QUOTE})?,?{NEWLINE}?{MARGIN}(?:{_QUOTE})?(?:[vV]alue|default)(?:{_QUOTE})? ?[:=] ?)"
     r"|(?P<typed>\??(?:: ?(?:&|Optional\[|Final\[|Secret)?| )[Ss]tr(?:ing)?(?:[\]?]| \| None)? = )"
     rf"|(?P<fallback>(?:{_QUOTE}[\])])? (?:\|\||\?\?|or) )(?={_QUOTE})"
     rf"|(?P<login>(?: ?= ?)?\({_QUOTE}[\w.@-]{{1,64}}+{_QUOTE}, ?)(?={_QUOTE})|(?P<encoded>%3[Dd])"
-    rf"|(?:{_QUOTE}\]?|\*\*| \[None\])?[ \t]{{0,40}}+(?P<sign>:-|[:?!=]?==?>?|:(?!:)(?:\*\*)?)[ \t]{{0,40}}+"
+    rf"|(?:{_QUOTE}\]?|{CURLY_CLOSE}|\*\*| \[None\])?[ \t]{{0,40}}+"
+    r"(?P<sign>:-|[:?!=]?==?>?|:(?!:)(?:\*\*)?)[ \t]{0,40}+"
     rf"|(?P<argument>{_QUOTE}, ?)(?={_QUOTE})|(?P<tag>>)|(?P<space>(?: is:?)?[ \t]{{1,8}})"
 )
 _SETTER = rf"(?i:env|environ\.get|set|header|define|put|add)\w*\({_QUOTE}\Z"

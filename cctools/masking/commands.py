@@ -28,6 +28,7 @@ _FLAGS = {
 _CURL_FLAG = (
     r"""\s(?:(?:-[a-zA-Z]{0,4}[uU] ?|--(?:proxy-)?user[ =])(\\?["']|)[^\s:"']{0,200}:|-b +\\?["']?)"""
 )
+_HERE_STRING = r"[^\n|;&<]{1,200}+<<< ?()"
 
 
 def _command_end(text: str, at: int) -> int:
@@ -71,9 +72,9 @@ def _curl(text: str, at: int, spans: list[Span]) -> int:
 
 
 def _piped(text: str, at: int, spans: list[Span]) -> int:
-    """`echo password | sudo -S`, and the like."""
+    """`echo password | sudo -S`, `sudo -S <<< password`, and the like."""
     echo = r"(?:echo|printf)(?: -n| '?%s'?)? ([^|\n]{3,200}+)\|[^|\n]*+\Z"
-    found = compiled(echo).search(text, max(at - 400, 0), at)
+    found = compiled(echo).search(text, max(at - 400, 0), at) or compiled(_HERE_STRING).match(text, at)
     if found and not text.startswith("sudo -s", at) and (place := value_at(text, found.start(1), SECRET)):
         spans.append((*place, _KIND))
     return at

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cctools.masking.syntax import compiled
+from cctools.masking.syntax import CURLY_CLOSE, CURLY_OPEN, compiled
 from cctools.masking.values import LOOKED_AT, is_random, is_secret
 
 Place = tuple[int, int]
@@ -11,11 +11,14 @@ SCHEME = r"(?i:bearer|basic|token|bot|negotiate|ntlm|api-?key|key|oauth|ssws|dpo
 # A character of a value without quotes. A backslash may begin an escaped line end or quote.
 _BARE = r"""(?:[^\s"'`\\%s]|\\(?![nrt"'\\\s])|["'`](?=[A-Za-z0-9]))"""
 WHOLE_WORD, IN_LINE = _BARE % "", _BARE % r",;&)<>\]}"
+_CURLED = rf"{CURLY_OPEN}([^\n]{{1,{LOOKED_AT}}}?){CURLY_CLOSE}(?![A-Za-z0-9])"
 _BETWEEN_STRINGS = r" |[,+](?: |\Z|[\w.()]*[,+(]\Z)|\)(?:[\s;,.)+]|\Z)"
 
 
 def value_at(text: str, at: int, certainty: int, bare: str = WHOLE_WORD) -> Place | None:
     """The place of the quoted string or the word at `at`, if it is a secret."""
+    if text.startswith(("“", "‘", "\\"), at) and (curled := compiled(_CURLED).match(text, at)):
+        return curled.span(1) if is_secret(curled[1], certainty) else None
     if opening := compiled(r"""[brf@$]{0,2}(\\{0,7})(\"\"\"|'''|["'`])""").match(text, at):
         escapes, quote, at = opening[1].replace("\\", r"\\"), opening[2], opening.end()
         # A quote inside the string has twice the backslashes of those around it, and one more.

@@ -7,11 +7,11 @@ from functools import lru_cache
 from cctools.masking.syntax import compiled
 from cctools.masking.values import IF_RANDOM, IF_UNUSUAL, NOT_SECRET, SECRET
 
-CLUES = ("pass", "pwd", "_pw", "secret", "token", "key", "cred", "auth", "_pat", "mnemonic")
+CLUES = ("pass", "pwd", "_pw", "secret", "token", "key", "cred", "auth", "_pat", "mnemonic", "_salt")
 # At a clue: the word, unless it is only the start of another, such as `passed` or `author`.
 WORD = (
     r"(?i:pass(?:words?|wd|phrase|code)?|pwd|_pw|secrets?|token|keys?|cred(?:s|entials?)"
-    r"|auth(?:orization)?|_pat|mnemonic)(?![a-z])"
+    r"|auth(?:orization)?|_pat|mnemonic|_salt)(?![a-z])"
 )
 
 _PASSWORDS = ("password", "passwd", "passphrase", "passcode", "secret")
@@ -44,6 +44,8 @@ def _of_word(word: str, before: str, shouted: bool) -> int:
         return SECRET
     if word in ("pat", "mnemonic"):  # Otherwise a pattern, or an instruction's name.
         return NOT_SECRET if not shouted else IF_RANDOM if word == "pat" else SECRET
+    if word == "salt":  # A hash's own salt is public, and an application's is not.
+        return IF_UNUSUAL if shouted else NOT_SECRET
     if word.endswith("token"):
         return SECRET if shouted or _among(word[:-5] or before, _SECRET_TOKENS) else IF_UNUSUAL
     if word.endswith(("key", "keys")):

@@ -24,6 +24,7 @@ _HARMLESS = {
     for clue, pattern in {
         **dict.fromkeys(names.CLUES, f"(?!{names.WORD})."),  # Such as `author` or `passed`.
         "token": f"{_COUNTS}|(?!{names.WORD}).",
+        "@": r'(?<=[ "])@|(?<=[^\\]\\n)@|@(?![A-Za-z0-9])',  # A mention, a decorator or a hunk.
         "://": r':(?=//(?:[^ "\\@h]{1,40}+|h(?!ook)){0,20}+(?:[ "]|\\[n"]))',  # No login, and no webhook.
     }.items()
 }

@@ -18,6 +18,7 @@ ALPHANUMERIC = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 PLACEHOLDER_START = "[REDACTED:"
 PLACEHOLDER = r"\[REDACTED:[0-9a-f]{8}\]"
 NEWLINE = r"(?:\r?\n|(?:\\{1,4}r)?\\{1,4}n)"
+CURLY_OPEN, CURLY_CLOSE = r"(?:[“‘]|\\{1,4}u201[c8])", r"(?:[”’]|\\{1,4}u201[d9])"  # A word processor's.
 # What a tool puts before a line: grep's path, its number, a diff's sign, indentation.
 PATH_MARGIN = r"(?:[\w./-]{1,120}?(?:[:-]\d{1,9}[:-]|\.\w{1,12}:))?"
 MARGIN = PATH_MARGIN + r"(?:[ \t\d:→|>+#-]|\\{1,4}t){0,80}+"
@@ -44,6 +45,6 @@ def run_start(text: str, at: int, characters: str, most: int = 64) -> int:
     """Where the run of `characters` that ends at `at` begins, less an escape's letters."""
     window = max(at - most, 0)
     start = window + len(text[window:at].rstrip(characters))
-    if start and text[start - 1] == "\\" and (escape := compiled(r"[nrt]|u00\w\w").match(text, start, at)):
+    if start and text[start - 1] == "\\" and (escape := compiled(r"[nrt]|u\w{4}").match(text, start, at)):
         return escape.end()
     return start

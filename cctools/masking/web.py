@@ -9,6 +9,9 @@ _IN_URL = r"""[^\s/"<>`\\]"""
 # A password may hold an at sign; the last one before the host ends it.
 _USER = r"""(?P<user>[^\s:/"'<>`\\\[]{0,256})"""
 _LOGIN = rf"{_USER}(?::(?P<password>{_IN_URL}+|[A-Za-z0-9+/]{{8,128}}=*))?@(?=[\w\[${{/])"
+_HOST = r"@(?:(?!sha\d|v\d)[A-Za-z]|\d{1,3}(?:\.\d{1,3}){3})"
+_PROXY = r"""(?i:proxy)(?:\\?["'])?(?: ?[=:] ?| )(?:\\?["'])?[\w.-]++:\Z"""
+_MIXED_WORD = r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[^/\\(<\[{]{8,}"
 _WEBHOOK = (
     r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{20,})"
     r"|(?:\w{1,8}\.)?discord(?:app)?\.com/api/(?:v\d\d?/)?webhooks/\d{1,24}/([\w-]{20,})"
@@ -45,10 +48,17 @@ def _url(text: str, at: int, spans: list[Span]) -> int:
     return at
 
 
-def _data_source(text: str, at: int, spans: list[Span]) -> int:
-    """Go's form for MySQL: user:password@tcp(host)/name."""
-    login = compiled(r"""\w:([^\s:"'`]++)\Z""").search(text, max(at - 128, 0), at)
-    if login and is_password(login[1]):
+def _bare_login(text: str, at: int, spans: list[Span]) -> int:
+    """user:password@host with no scheme, as in a proxy's setting or Go's user:password@tcp(host)/name."""
+    start = max(at - 128, 0)
+    if text.find(":", start, at) < 0 or not compiled(_HOST).match(text, at):
+        return at
+    login = compiled(r"""\w:([^\s:"'`]++)\Z""").search(text, start, at)
+    if not login or not is_password(login[1]):
+        return at
+    # Otherwise it may be a label and an address, such as mailto:name@host, or a package and its version.
+    is_sure = text.startswith("@tcp(", at) or compiled(_PROXY).search(text, start, login.start(1))
+    if is_sure or compiled(_MIXED_WORD).fullmatch(login[1]):
         spans.append((*login.span(1), "URL password"))
     return at
 
@@ -89,7 +99,7 @@ def _cookie(text: str, at: int, spans: list[Span]) -> int:
 RULES: dict[str, Rule] = {
     "://": _url,
     ":\\/\\/": _url,
-    "@tcp(": _data_source,
+    "@": _bare_login,
     "sig=": _signature,
     "signature=": _signature,
     ", response=": lambda text, at, spans: _signature(text, at + 2, spans),
