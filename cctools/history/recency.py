@@ -23,9 +23,10 @@ def _ended(session: Session) -> float:
     return epoch(session.end) if session.find_end() else 0.0
 
 
-def _is_stub(path: str, group: Group) -> bool:
+def _is_stub(path: str, size: int, group: Group) -> bool:
     """Version 2.0 leaves files with no conversation, and a new one would have its whole folder opened."""
-    if not group.flat_agents or group.copies:  # An emptied file may have an earlier version.
+    # With copies, an emptied file may have an earlier version.
+    if size >= _STUB_BYTES or not group.flat_agents or group.copies:
         return False
     return path in group.mains.values() and not probes.end_time(path)
 
@@ -34,9 +35,9 @@ def _modified(group: Group, report: Report) -> float:
     latest = 0.0
     try:
         for path in group.transcripts(report, earlier=False):
-            if (status := os.stat(path)).st_mtime > latest:
-                is_stub = status.st_size < _STUB_BYTES and _is_stub(path, group)
-                latest = latest if is_stub else status.st_mtime
+            status = os.stat(path)
+            if status.st_mtime > latest and not _is_stub(path, status.st_size, group):
+                latest = status.st_mtime
     except OSError:
         return float("inf")  # Reading it will say why.
     return latest
