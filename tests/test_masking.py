@@ -404,3 +404,17 @@ print(syntax.compiled.cache_info().currsize)"""
 
 def test_clues_are_found_in_folded_text():
     assert all(clue == clue.lower() and b'"' not in clue for clue, _ in finding.RULES)
+
+
+@pytest.mark.parametrize("secret", ["hunter", "ab(cdxy", "correct horse battery", "#a1b2c3"])
+def test_curly_quotes_hold_a_secret_as_straight_ones_do(secret):
+    texts = ["password: “§”", "password = ‘§’", "DB_PASSWORD=“§”", "{“password”:“§”,“user”:“bob”}"]
+    assert not (found := wrong((text, secret) for text in [*texts, "tool --password “§”"])), found
+
+
+def test_a_word_that_only_begins_in_curly_quotes_is_masked_whole():
+    assert masked("DB_PASSWORD=“ab”#cd9Xq\nDB_PASSWORD=“abc”#cd9Xq") == "DB_PASSWORD=§\nDB_PASSWORD=§"
+
+
+def test_a_pipe_and_a_here_string_on_one_line_are_both_masked():
+    assert masked("echo hunter11 | sudo -S ls <<< hunter22") == "echo § | sudo -S ls <<< §"

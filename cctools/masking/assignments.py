@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from cctools.masking import names
-from cctools.masking.literals import IN_LINE, SCHEME, Place, value_at
+from cctools.masking.literals import IN_LINE, SCHEME, Place, curled_at, value_at
 from cctools.masking.syntax import (
     ALPHANUMERIC,
     CURLY_CLOSE,
@@ -132,7 +132,7 @@ def _value_after(link: re.Match[str], start: int, name: str, certainty: int) -> 
             if closes and not text[quote.end() : quote.end() + 1].isalnum()
             else value_at(text, at, certainty)
         )
-    if form == "pair" or sign == ":-":
+    if form == "pair" or sign == ":-" or curled_at(text, at):
         return value_at(text, at, certainty, IN_LINE)
     if text.startswith(("|", ">"), at) and (block := compiled(_BLOCK_START).match(text, at)):
         return _block(text, block.end(), certainty)

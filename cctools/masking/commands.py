@@ -74,9 +74,11 @@ def _curl(text: str, at: int, spans: list[Span]) -> int:
 def _piped(text: str, at: int, spans: list[Span]) -> int:
     """`echo password | sudo -S`, `sudo -S <<< password`, and the like."""
     echo = r"(?:echo|printf)(?: -n| '?%s'?)? ([^|\n]{3,200}+)\|[^|\n]*+\Z"
-    found = compiled(echo).search(text, max(at - 400, 0), at) or compiled(_HERE_STRING).match(text, at)
-    if found and not text.startswith("sudo -s", at) and (place := value_at(text, found.start(1), SECRET)):
-        spans.append((*place, _KIND))
+    if text.startswith("sudo -s", at):
+        return at
+    for found in (compiled(echo).search(text, max(at - 400, 0), at), compiled(_HERE_STRING).match(text, at)):
+        if found and (place := value_at(text, found.start(1), SECRET)):
+            spans.append((*place, _KIND))
     return at
 
 

@@ -11,14 +11,24 @@ SCHEME = r"(?i:bearer|basic|token|bot|negotiate|ntlm|api-?key|key|oauth|ssws|dpo
 # A character of a value without quotes. A backslash may begin an escaped line end or quote.
 _BARE = r"""(?:[^\s"'`\\%s]|\\(?![nrt"'\\\s])|["'`](?=[A-Za-z0-9]))"""
 WHOLE_WORD, IN_LINE = _BARE % "", _BARE % r",;&)<>\]}"
-_CURLED = rf"{CURLY_OPEN}([^\n]{{1,{LOOKED_AT}}}?){CURLY_CLOSE}(?![A-Za-z0-9])"
+# If the word goes on after them, the quotes are part of it.
+_CURLED = (
+    rf"{CURLY_OPEN}([^\n]{{1,{LOOKED_AT}}}?){CURLY_CLOSE}"
+    r"""(?=[,;.)\]}]{0,8}(?:[\s\\"'`“‘\x1b]|\Z))"""
+)
 _BETWEEN_STRINGS = r" |[,+](?: |\Z|[\w.()]*[,+(]\Z)|\)(?:[\s;,.)+]|\Z)"
+
+
+def curled_at(text: str, at: int) -> Place | None:
+    """The inside of a string in curly quotes."""
+    found = compiled(_CURLED).match(text, at) if text.startswith(("“", "‘", "\\"), at) else None
+    return found.span(1) if found else None
 
 
 def value_at(text: str, at: int, certainty: int, bare: str = WHOLE_WORD) -> Place | None:
     """The place of the quoted string or the word at `at`, if it is a secret."""
-    if text.startswith(("“", "‘", "\\"), at) and (curled := compiled(_CURLED).match(text, at)):
-        return curled.span(1) if is_secret(curled[1], certainty) else None
+    if curled := curled_at(text, at):
+        return curled if is_secret(text[curled[0] : curled[1]], certainty) else None
     if opening := compiled(r"""[brf@$]{0,2}(\\{0,7})(\"\"\"|'''|["'`])""").match(text, at):
         escapes, quote, at = opening[1].replace("\\", r"\\"), opening[2], opening.end()
         # A quote inside the string has twice the backslashes of those around it, and one more.

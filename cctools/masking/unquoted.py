@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cctools.masking.literals import IN_LINE, WHOLE_WORD, Place, value_at
+from cctools.masking.literals import IN_LINE, WHOLE_WORD, Place, curled_at, value_at
 from cctools.masking.syntax import MARGIN, compiled
 from cctools.masking.values import (
     IF_RANDOM,
@@ -121,7 +121,7 @@ def after_space(text: str, start: int, name: str, at: int, certainty: int) -> Pl
         return None
     if cell := compiled(r"\| {1,40}+(?=[^\s|]{1,200}+ {1,40}+\|)").match(text, at):  # In a table.
         return value_at(text, cell.end(), IF_UNUSUAL) if before.endswith("| ") else None
-    quoted = text.startswith(("'", '"', '\\"'), at)
+    quoted = text.startswith(("'", '"', '\\"'), at) or bool(curled_at(text, at))
     sure = declared or (name == "PASSWORD" and quoted) or name in ("requirepass", "masterauth")
     sure = sure or (name == "password" and bool(compiled(r"\blogin \S+\s+\Z").search(before)))
     said = name.lower().endswith(("password", "passphrase")) or text.endswith(("is ", "is: "), 0, at)
